@@ -1,0 +1,1 @@
+"""Bytes in, readings out: one adapter for each vendor."""

@@ -1,0 +1,1 @@
+"""Seeded athletes, devices and gateways."""

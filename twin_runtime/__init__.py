@@ -1,0 +1,1 @@
+"""A streaming digital-twin runtime for athletes."""

@@ -1,0 +1,1 @@
+"""The `twin` command, which wires everything together."""

@@ -1,0 +1,32 @@
+"""The entry point: gathers the commands, and turns bad input into a message."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from twin_runtime.cli import commands
+from twin_runtime.cli.console import messages
+from twin_runtime.domain.errors import InputError
+
+app = typer.Typer(
+    help="A digital twin for each athlete: readings in; forecasts, advice and alerts out.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # its tracebacks can show health values
+)
+for module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").commands)
+
+
+def main() -> None:
+    try:
+        app(prog_name="twin")
+    except InputError as error:
+        messages.print(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        messages.print(f"Error: {place}{error.strerror or error}")
+        sys.exit(1)

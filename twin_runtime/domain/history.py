@@ -1,0 +1,93 @@
+"""One athlete's days as arrays."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twin_runtime.domain.days import Day
+from twin_runtime.domain.team import Team
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class History:
+    """A row for each day with data, oldest first, and a column for each metric. NaN is missing."""
+
+    athlete: str
+    days: Ints
+    """Dates, as `date.toordinal()` gives them."""
+    values: Floats
+    """Measured values. A provisional total is not among them."""
+    floors: Floats
+    """Provisional totals: lower bounds."""
+    early: Floats
+    """What was known before that day's training."""
+    scores: Ints
+    """The coach's level, or else the derived one, or else 0."""
+
+    @classmethod
+    def of(cls, team: Team, athlete: str, days: Mapping[date, Day]) -> "History":
+        dates = sorted(days)
+        column = team.profile.column
+        values, floors, early = np.full((3, len(dates), len(column)), np.nan)
+        scores = np.zeros(len(dates), dtype=np.int64)
+        for row, day in enumerate(days[when] for when in dates):
+            for name, measure in day.measures.items():
+                (floors if measure.provisional else values)[row, column[name]] = measure.value
+                if measure.early is not None:
+                    early[row, column[name]] = measure.early
+            scores[row] = score_of(team, day) or 0
+        ordinals = np.array([when.toordinal() for when in dates], dtype=np.int64)
+        return cls(athlete, ordinals, values, floors, early, scores)
+
+    def updated(self, team: Team, days: Mapping[date, Day]) -> "History":
+        """A copy in which these days are added or replaced."""
+        new = History.of(team, self.athlete, days)
+        both = History(
+            self.athlete,
+            np.concatenate([new.days, self.days]),
+            np.concatenate([new.values, self.values]),
+            np.concatenate([new.floors, self.floors]),
+            np.concatenate([new.early, self.early]),
+            np.concatenate([new.scores, self.scores]),
+        )
+        return both._rows(np.unique(both.days, return_index=True)[1])
+
+    def before(self, day: date) -> "History":
+        """A view of the days before this one."""
+        return self._rows(slice(np.searchsorted(self.days, day.toordinal())))
+
+    def span(self, array: Floats, first: date, length: int) -> Floats:
+        """`length` consecutive days of one of the arrays, with NaN rows for days without data."""
+        start = first.toordinal()
+        low, high = np.searchsorted(self.days, (start, start + length))
+        dense = np.full((length, array.shape[1]), np.nan)
+        dense[self.days[low:high] - start] = array[low:high]
+        return dense
+
+    def score_on(self, day: date) -> int | None:
+        row = np.searchsorted(self.days, day.toordinal())
+        found = row < len(self.days) and self.days[row] == day.toordinal()
+        return (int(self.scores[row]) or None) if found else None
+
+    def scored_days(self) -> list[date]:
+        return [date.fromordinal(day) for day in self.days[self.scores > 0].tolist()]
+
+    def _rows(self, rows: slice | Ints) -> "History":
+        arrays = (self.days, self.values, self.floors, self.early, self.scores)
+        return History(self.athlete, *(array[rows] for array in arrays))  # type: ignore[arg-type]
+
+
+def score_of(team: Team, day: Day) -> int | None:
+    """The day's level: the coach's score overrides a derived one."""
+    if day.score is None and team.score_from:
+        measure = day.measures.get(team.score_from.metric)
+        if measure and not measure.provisional:
+            return team.score_from.level(measure.value)
+    return day.score

@@ -1,0 +1,86 @@
+"""What the runtime says, in the shapes that go out over MQTT and HTTP."""
+
+from datetime import date, datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from twin_runtime.domain.readings import Rejection
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(frozen=True, serialize_by_alias=True, validate_by_name=True)
+
+
+class Receipt(Message):
+    """The answer to a message, given after the commit. Duplicates count as stored."""
+
+    request: str | None = None
+    stored: int = 0
+    rejected: tuple[Rejection, ...] = ()
+
+
+class Issued(Message):
+    """One entry of a time series. The record stamps `id` and `issued_at` as it appends it."""
+
+    id: int | None = None
+    issued_at: datetime | None = None
+    run: int | None = None
+    """The training run whose model made it."""
+    athlete: str
+    day: date
+
+    def says_the_same_as(self, other: "Issued | None") -> bool:
+        stamps = {"id": None, "issued_at": None}
+        return other is not None and self.model_copy(update=stamps) == other.model_copy(
+            update=stamps
+        )
+
+
+class Cell(Message):
+    """A value of a window that was not measured."""
+
+    metric: str
+    day: date
+    value: float
+
+
+class Forecast(Issued):
+    """The score expected for the training on `day`."""
+
+    level: str
+    probabilities: tuple[float, ...]
+    model: str
+    still_learning: bool
+    reasons: tuple[str, ...]
+    measured: int
+    """How many values of the window were really measured."""
+    imputed: tuple[Cell, ...]
+    assumed: tuple[Cell, ...]
+
+
+class Change(Message):
+    """One step of a plan. A night has the date on which it ends."""
+
+    metric: str
+    day: date
+    from_: float = Field(alias="from")
+    to: float
+
+
+class Plan(Message):
+    """Changes that go with a better score, and the chance of each level after them."""
+
+    target: str
+    reached: bool
+    probabilities: tuple[float, ...]
+    changes: tuple[Change, ...]
+    text: str
+
+
+class Advice(Issued):
+    """Plans for the training on `day`, or the reason why there is none."""
+
+    probabilities: tuple[float, ...] = ()
+    """The chance of each level with no change."""
+    plans: tuple[Plan, ...] = ()
+    reason: str | None = None

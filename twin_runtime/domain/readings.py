@@ -1,0 +1,141 @@
+"""Readings and scores as they are sent, and the checks that admit them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from twin_runtime.domain.catalogue import RED_FLAGS, Metric
+from twin_runtime.domain.profile import Profile
+
+NAP = "nap"
+"""The `part` of sleep that is not the night. It adds to a day total instead of yielding to it."""
+
+EARLIEST_DAY = date(2000, 1, 1)
+CLOCK_SLACK = timedelta(minutes=5)
+MAX_NAME_LENGTH = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A source's totals for a `day`, or one part of a day `at` an instant. None withdraws."""
+
+    source: str
+    values: Mapping[str, float | None]
+    day: date | None = None
+    at: datetime | None = None
+    part: str = ""
+    as_of: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """The coach's verdict on one training, from 1 upwards. None withdraws it."""
+
+    day: date
+    level: int | None
+    as_of: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    """Why something was not stored. It never holds a measured value."""
+
+    reason: str
+    index: int | None = None
+    metric: str | None = None
+    retry: bool = False
+    """Whether the same message may succeed later."""
+
+
+class Value(NamedTuple):
+    """One admitted number. Source, metric, part and `at` (or else `day`) are its identity."""
+
+    source: str
+    metric: str
+    day: date
+    at: datetime | None
+    part: str
+    value: float | None
+    as_of: datetime
+    provisional: bool
+
+
+def end_of_day(day: date, zone: ZoneInfo) -> datetime:
+    return datetime.combine(day + timedelta(days=1), time(), zone).astimezone(UTC)
+
+
+def admit(
+    reading: Reading, profile: Profile, zone: ZoneInfo, now: datetime, index: int | None = None
+) -> tuple[list[Value], list[Rejection]]:
+    """Split a reading into the values to store and the rejections. This fixes its day."""
+    if fault := _shape_fault(reading):
+        return [], [Rejection(fault, index)]
+    # Any offset is within a day of the local date, and converting an absurd year overflows.
+    day = reading.day or (reading.at or now).date()
+    if reading.at and date.min.year < day.year < date.max.year:
+        day = reading.at.astimezone(zone).date()
+    as_of = reading.as_of or now
+    # Tomorrow is let in: an athlete who travels east is there already.
+    if fault := _time_fault(day, as_of, now, now.astimezone(zone).date() + timedelta(days=1)):
+        return [], [Rejection(fault, index)]
+
+    at = reading.at and reading.at.astimezone(UTC)
+    as_of = as_of.astimezone(UTC)
+    unfinished = at is None and not reading.part and as_of < end_of_day(day, zone)
+    values, rejections = [], []
+    for name, value in reading.values.items():
+        metric = profile.by_name.get(name)
+        if metric is None:
+            rejections.append(Rejection("unknown metric", index, name[:MAX_NAME_LENGTH]))
+        elif value is not None and (fault := _value_fault(metric, value)):
+            rejections.append(Rejection(fault, index, name))
+        else:
+            provisional = unfinished and metric.is_running_total
+            values.append(
+                Value(reading.source, name, day, at, reading.part, value, as_of, provisional)
+            )
+    return values, rejections
+
+
+def score_fault(score: Score, zone: ZoneInfo, now: datetime) -> str | None:
+    """Why a score cannot be stored, if it cannot."""
+    return _time_fault(score.day, score.as_of or now, now, now.astimezone(zone).date())
+
+
+def _shape_fault(reading: Reading) -> str | None:
+    if (reading.day is None) == (reading.at is None):
+        return "a reading needs either `day` or `at`, not both"
+    if reading.at and reading.at.tzinfo is None:
+        return "`at` needs a UTC offset, like 2026-05-04T12:30:00+02:00"
+    if not 0 < len(reading.source) <= MAX_NAME_LENGTH or not reading.source.isprintable():
+        return f"`source` is 1 to {MAX_NAME_LENGTH} printable characters"
+    if len(reading.part) > MAX_NAME_LENGTH or not reading.part.isprintable():
+        return f"`part` is at most {MAX_NAME_LENGTH} printable characters"
+    return None
+
+
+def _time_fault(day: date, as_of: datetime, now: datetime, latest: date) -> str | None:
+    if day > latest:
+        return f"the day {day} is in the future"
+    if day < EARLIEST_DAY:
+        return f"the day {day} is before {EARLIEST_DAY.year}; check the sender's clock"
+    if as_of.tzinfo is None:
+        return "`as_of` needs a UTC offset, like 2026-05-04T12:30:00+02:00"
+    if as_of > now + CLOCK_SLACK:
+        return "`as_of` is over five minutes in the future; check the sender's clock"
+    if as_of.year < EARLIEST_DAY.year:
+        return f"`as_of` is before {EARLIEST_DAY.year}; check the sender's clock"
+    return None
+
+
+def _value_fault(metric: Metric, value: float) -> str | None:
+    if not math.isfinite(value):
+        return "not a finite number (NaN or infinity)"
+    if not metric.low <= value <= metric.high:
+        return f"out of range: {metric.low:g} to {metric.high:g} {metric.unit}".rstrip()
+    if metric.name in RED_FLAGS and value not in (0, 1):
+        return "out of range: 0 or 1"
+    return None

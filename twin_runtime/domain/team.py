@@ -1,0 +1,98 @@
+"""Teams and athletes."""
+
+import math
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from twin_runtime.domain.errors import InputError
+from twin_runtime.domain.profile import DEFAULT_PROFILE, Profile
+from twin_runtime.domain.schedule import Schedule
+
+_ID = re.compile(r"[a-z0-9_-]{1,64}")
+
+
+def is_id(text: str) -> bool:
+    return _ID.fullmatch(text) is not None
+
+
+def check_id(text: str) -> str:
+    if not is_id(text):
+        raise InputError(f"{text[:80]!r} is not an id: use 1 to 64 of a-z 0-9 _ -")
+    return text
+
+
+def parse_zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise InputError(f"{name!r} is not a time zone; use a name like Europe/Oslo") from None
+
+
+def parse_cuts(text: str) -> tuple[float, ...]:
+    """Read `4,7`: the values from which each better level starts."""
+    try:
+        cuts = tuple(float(cut) for cut in text.split(","))
+    except ValueError:
+        cuts = (math.nan,)
+    if not all(map(math.isfinite, cuts)) or any(a >= b for a, b in pairwise(cuts)):
+        raise InputError(f"cuts are rising numbers, like 4,7, not {text!r}")
+    return cuts
+
+
+class DerivedScore(BaseModel):
+    """Scores computed from a metric, for a team whose coach gives none."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    metric: str
+    cuts: tuple[float, ...]
+
+    def level(self, value: float) -> int:
+        return 1 + bisect_right(self.cuts, value)
+
+
+class Team(BaseModel):
+    """A team's settings. Its athletes share one model."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    id: str
+    zone: ZoneInfo
+    name: str = ""
+    profile: Profile = DEFAULT_PROFILE
+    schedule: Schedule = Schedule()
+    score_from: DerivedScore | None = None
+    source_order: tuple[str, ...] = ()
+    model: str = "auto"
+
+    @model_validator(mode="after")
+    def _derived_score_fits_profile(self) -> Self:
+        if self.score_from:
+            if self.score_from.metric not in self.profile.column:
+                raise ValueError(f"{self.score_from.metric!r} is not a metric of the profile")
+            levels = len(self.profile.levels)
+            if len(self.score_from.cuts) != levels - 1:
+                raise ValueError(f"{levels} levels need {levels - 1} cuts")
+        return self
+
+
+@dataclass(frozen=True, slots=True)
+class Athlete:
+    """One person on a roster. Stored rows hang from `key`, which is random and never reused."""
+
+    key: int
+    team: str
+    id: str
+    name: str
+    own_zone: ZoneInfo | None
+    consent: frozenset[str]
+    """The metric groups that may be stored."""
+
+    def zone(self, team: Team) -> ZoneInfo:
+        return self.own_zone or team.zone
