@@ -75,6 +75,11 @@ class Plan(Message):
     probabilities: tuple[float, ...]
     changes: tuple[Change, ...]
     text: str
+    """The instructions, then the chance of each level before and after."""
+    instructions: str = ""
+    """Only what to do, with no forecast."""
+    implied: tuple[Change, ...] = ()
+    """Knock-on effects that the model saw too, such as more time in bed with more sleep."""
 
 
 class Advice(Issued):

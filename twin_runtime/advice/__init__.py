@@ -1,0 +1,1 @@
+"""Counterfactual advice: what an athlete could still change to earn a better score."""

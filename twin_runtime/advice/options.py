@@ -1,0 +1,110 @@
+"""What a plan may ask of an athlete. Every safety limit on a single change is applied here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, time, timedelta
+from enum import StrEnum
+from math import ceil, floor
+
+import numpy as np
+
+from twin_runtime.advice.limits import NO_LIMIT, Limit, allowed_range
+from twin_runtime.domain.catalogue import Metric, TimeOfDay
+from twin_runtime.domain.history import Floats
+from twin_runtime.domain.team import Team
+from twin_runtime.domain.windows import State, Window
+
+EVENING = time(20)
+"""From then on, the day's meals and exercise are behind the athlete."""
+
+_HABIT_DAYS = 90
+_HABIT_VALUES_NEEDED = 7
+_HABIT_QUANTILES = (0.05, 0.95)
+_MOST_VALUES = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    """A cell of the window, and the values that a plan may give it, the gentlest first."""
+
+    row: int
+    column: int
+    values: tuple[float, ...]
+
+
+class Obstacle(StrEnum):
+    """Why a metric offers no option."""
+
+    LOCKED = "the coach has locked it"
+    CONTRARY = "this athlete's own scores point the other way"
+    UNMEASURED = "this athlete has not measured it enough lately"
+    OVER = "the days that count for this training are over"
+    TRAINING = "the days left are training days, and advice never cuts a training"
+    DAILY = (
+        "every day counts as a training day until the team's training days are set, "
+        "and advice never cuts a training"
+    )
+    NO_ROOM = "this athlete is already at the edge of their own range, or of the limits"
+
+
+@dataclass(frozen=True, slots=True)
+class Situation:
+    """One athlete before one training."""
+
+    team: Team
+    window: Window
+    today: date
+    limits: Mapping[str, Limit]
+    local_time: time | None = None
+
+    def options(self, metric: Metric, direction: int) -> list[Option] | Obstacle:
+        """The ways to move one metric up (1) or down (-1), or what stands in the way."""
+        window, limit = self.window, self.limits.get(metric.name, NO_LIMIT)
+        column = window.profile.column[metric.name]
+        if limit.locked:
+            return Obstacle.LOCKED
+        first = self.today - timedelta(days=_HABIT_DAYS)
+        habit = window.past.span(window.past.values, first, _HABIT_DAYS)[:, column]
+        habit = habit[~np.isnan(habit)]
+        days = {row: window.date_of(row, column) for row in range(len(window.values))}
+        rows = [row for row, day in days.items() if self._is_ahead(metric, day)]
+        if not rows:
+            return Obstacle.OVER
+        rows = [row for row in rows if window.states[row, column] == State.ASSUMED]
+        if not rows or len(habit) < _HABIT_VALUES_NEEDED:
+            return Obstacle.UNMEASURED
+        if direction < 0 and metric.follows_training:
+            # No one can tell the team's session from an athlete's extras in a day's total.
+            rows = [row for row in rows if not self.team.schedule.trains_on(days[row])]
+            if not rows:
+                return Obstacle.DAILY if len(self.team.schedule.weekly) == 7 else Obstacle.TRAINING
+        low, high = _within_reach(habit, direction, *allowed_range(metric, limit))
+        options = [self._option(metric, direction, row, low, high) for row in rows]
+        return [option for option in options if option.values] or Obstacle.NO_ROOM
+
+    def _is_ahead(self, metric: Metric, day: date) -> bool:
+        """Last night is assumed until the watch syncs, but it is over all the same."""
+        if day != self.today:
+            return day > self.today
+        by_day = metric.time_of_day in (TimeOfDay.DAY, TimeOfDay.SESSION)
+        return by_day and (self.local_time is None or self.local_time < EVENING)
+
+    def _option(self, metric: Metric, direction: int, row: int, low: float, high: float) -> Option:
+        """Round values that are at least a step from the assumed one, and not yet ruled out."""
+        assert metric.lever is not None
+        column, step = self.window.profile.column[metric.name], metric.lever.step
+        assumed = float(self.window.values[row, column])
+        low = float(np.fmax(low, self.window.floors[row, column]))
+        if direction > 0:
+            low = max(low, assumed + step)
+        else:
+            high = min(high, assumed - step)
+        first, last = ceil(low / step - 1e-9), floor(high / step + 1e-9)
+        steps = np.linspace(first, last, max(0, min(last - first + 1, _MOST_VALUES))).round()
+        return Option(row, column, tuple((steps[::direction] * step).round(9).tolist()))
+
+
+def _within_reach(habit: Floats, direction: int, low: float, high: float) -> tuple[float, float]:
+    """Narrow a range to what the athlete has really done lately, leaving out freak days."""
+    least, most = np.quantile(habit, _HABIT_QUANTILES).tolist()
+    return (low, min(high, most)) if direction > 0 else (max(low, least), high)

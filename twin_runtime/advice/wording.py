@@ -1,0 +1,113 @@
+"""Plans and reasons in plain sentences."""
+
+from collections.abc import Container, Iterable, Mapping, Sequence
+from datetime import date, timedelta
+
+from twin_runtime.advice.evidence import Evidence, Finding
+from twin_runtime.advice.options import Obstacle
+from twin_runtime.domain.catalogue import Metric, TimeOfDay
+from twin_runtime.domain.messages import Change
+from twin_runtime.domain.profile import Profile
+from twin_runtime.domain.schedule import WEEKDAYS
+
+RED_FLAG = "Pain or illness has been reported. Talk to the athlete; no plan replaces that."
+NO_GAIN = "The model sees no real gain in any change that is safe and still possible."
+OUT_OF_TIME = "The search ran out of time before it found a real gain."
+
+# By metric, or else by direction. A key with a 0 is for none at all.
+_SENTENCES = {
+    "asleep_min": "{When}, sleep about {amount}",
+    "carbs_g": "{When}, eat about {amount} of {label}",
+    "protein_g": "{When}, eat about {amount} of {label}",
+    "light_min": "{When}, get about {amount} of {label}, such as walking",
+    "intense_min 0": "Skip {label} {when}",
+    "moderate_min 0": "Skip {label} {when}",
+    "training_load 0": "Rest {when}, with no {label}",
+    "training_load": "Keep {label} (effort times minutes) under {amount} {when}",
+    "up": "{When}, bring {label} up to about {amount}",
+    "down": "Keep {label} under {amount} {when}",
+}
+
+
+def instructions(
+    changes: Sequence[Change], profile: Profile, today: date, measured: Container[Change] = ()
+) -> str:
+    """A plan's changes as sentences. Those in `measured` start from more than the usual value."""
+    days: dict[tuple[str, float, float, bool], list[date]] = {}
+    for change in changes:
+        alike = (change.metric, change.from_, change.to, change in measured)
+        days.setdefault(alike, []).append(change.day)
+    sentences = []
+    for (name, old, new, so_far), dates in days.items():
+        metric = profile.by_name[name]
+        keys = (f"{name} {new:g}", name, "up" if new > old else "down")
+        moment = _listed([when(day, metric, today) for day in dates], "and")
+        sentence = next(_SENTENCES[key] for key in keys if key in _SENTENCES).format(
+            when=moment,
+            When=moment[0].upper() + moment[1:],
+            amount=amount(new, metric),
+            label=metric.label,
+        )
+        start = f"{amount(old, metric)} so far" if so_far else f"usually {amount(old, metric)}"
+        sentences.append(f"{sentence} ({start}).")
+    return " ".join(sentences)
+
+
+def when(day: date, metric: Metric, today: date) -> str:
+    """A night is dated by its morning, but people call it by its evening."""
+    is_night = metric.time_of_day is TimeOfDay.NIGHT
+    day -= timedelta(days=is_night)
+    ahead = (day - today).days
+    if ahead == 0:
+        return "tonight" if is_night else "today"
+    weekday = WEEKDAYS[day.weekday()].capitalize()
+    if not 0 < ahead < 7:
+        return f"on {'the night of ' * is_night}{weekday} {day.day} {day:%B}"
+    return ("tomorrow" if ahead == 1 else f"on {weekday}") + " night" * is_night
+
+
+def amount(value: float, metric: Metric) -> str:
+    if metric.unit == "min" and value >= 120:
+        hours, minutes = divmod(5 * round(value / 5), 60)
+        return f"{hours} h {minutes:02}" if minutes else f"{hours} h"
+    number = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return f"{number} {metric.unit}".rstrip()
+
+
+def chances(profile: Profile, before: Iterable[float], after: Iterable[float]) -> str:
+    return ", ".join(
+        f"{level} {old:.0%} → {new:.0%}"
+        for level, old, new in zip(profile.levels, before, after, strict=True)
+    )
+
+
+def outlook(shift: str, target: str, reached: bool) -> str:
+    """What a plan is worth, worded as the association that it is."""
+    verdict = f"The forecast becomes {target}." if reached else f"That falls short of {target}."
+    return f"In this team's data, that goes with better scores: {shift}. {verdict}"
+
+
+def already_best(profile: Profile) -> str:
+    return f"The forecast is already {profile.levels[-1]}. Keep to the usual routine."
+
+
+def gate_shut(profile: Profile, evidence: Evidence) -> str:
+    if not evidence.findings:
+        return "There are too few scores beside measured habits to tell which habits matter."
+    tested = _listed([profile.by_name[finding.metric].label for finding in evidence.findings], "or")
+    return (
+        f"In this team's {evidence.scores:,} scores, no safe change to {tested} "
+        "goes with better scores beyond chance."
+    )
+
+
+def blocked(profile: Profile, obstacles: Mapping[Finding, Obstacle]) -> str:
+    return " ".join(
+        f"{'More' if finding.direction > 0 else 'Less'} {profile.by_name[finding.metric].label} "
+        f"goes with better scores in this team, but {obstacle}."
+        for finding, obstacle in obstacles.items()
+    )
+
+
+def _listed(words: Sequence[str], conjunction: str) -> str:
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else words[0]
