@@ -1,0 +1,114 @@
+"""An athlete's own normal: the mean and spread of the 28 days before each day."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from twin_runtime.domain.catalogue import Metric
+from twin_runtime.domain.history import Bools, Floats, History
+from twin_runtime.domain.team import Team
+
+NORMAL_DAYS = 28
+DAYS_NEEDED = 7
+LIKE_DAYS_NEEDED = 3
+
+# Without a floor, one point less from someone who always answers 4 would be infinitely unusual.
+_RATING_FLOOR = 0.5
+_FLOOR_BY_UNIT = {"bpm": 1.0, "ms": 2.0, "min": 10.0, "h": 0.25}
+_RELATIVE_FLOOR = 0.05
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Normal:
+    """One metric over consecutive days. Each array is (days,), with NaN where it is unknown."""
+
+    values: Floats
+    floors: Floats
+    """Totals that may still grow: lower bounds."""
+    centre: Floats
+    spread: Floats
+
+    @property
+    def z(self) -> Floats:
+        return (self.values - self.centre) / self.spread
+
+    def band(self, width: float = 2) -> tuple[Floats, Floats]:
+        """The lowest and highest values within `width` standard deviations of normal."""
+        return self.centre - width * self.spread, self.centre + width * self.spread
+
+
+class Normals:
+    """The normals of one athlete, for `length` days from `first`."""
+
+    def __init__(self, team: Team, history: History, first: date, length: int, today: date) -> None:
+        self._team = team
+        self._start = first - timedelta(days=NORMAL_DAYS)
+        self._values = history.span(history.values, self._start, NORMAL_DAYS + length)
+        self._floors = history.span(history.floors, first, length)
+        self._days_over = max(0, (today - first).days)
+        self._plain: tuple[Floats, Floats] | None = None
+        self._known: dict[str, Normal] = {}
+
+    def measured(self, name: str) -> tuple[Floats, Floats]:
+        """A metric's final values, and its lower bounds where it may still grow."""
+        column = self._team.profile.column[name]
+        values, floors = self._values[NORMAL_DAYS:, column], self._floors[:, column]
+        if self._team.profile.by_name[name].accumulates:
+            # Breakfast is sent as a final part, yet it is not the whole of today's food.
+            is_over = np.arange(len(values)) < self._days_over
+            values, floors = np.where(is_over, values, np.nan), np.fmax(values, floors)
+            floors[~np.isnan(values)] = np.nan
+        return values, floors
+
+    def of(self, name: str) -> Normal:
+        if name not in self._known:
+            metric, column = self._team.profile.by_name[name], self._team.profile.column[name]
+            if metric.follows_training:
+                centre, spread = _like_days(self._values[:, column], self._training_days())
+            else:
+                self._plain = self._plain or _every_day(self._values)
+                centre, spread = self._plain[0][:, column], self._plain[1][:, column]
+            spread = np.maximum(spread, _floor(metric, centre))
+            spread[spread == 0] = np.nan
+            self._known[name] = Normal(*self.measured(name), centre, spread)
+        return self._known[name]
+
+    def _training_days(self) -> Bools:
+        days = (self._start + timedelta(days=n) for n in range(len(self._values)))
+        return np.array([self._team.schedule.trains_on(day) for day in days])
+
+
+def _floor(metric: Metric, centre: Floats) -> Floats | float:
+    if metric.unit in _FLOOR_BY_UNIT:
+        return _FLOOR_BY_UNIT[metric.unit]
+    return _RATING_FLOOR if metric.group == "check-in" else _RELATIVE_FLOOR * np.abs(centre)
+
+
+def _every_day(values: Floats) -> tuple[Floats, Floats]:
+    """Mean and standard deviation of the previous 28 rows, for every row after the 28th."""
+    known = ~np.isnan(values)
+    filled = np.where(known, values, 0)
+    running = np.zeros((3, *values.shape))
+    np.cumsum([known[:-1], filled[:-1], filled[:-1] ** 2], axis=1, out=running[:, 1:])
+    count, total, squares = running[:, NORMAL_DAYS:] - running[:, :-NORMAL_DAYS]
+    count[count < DAYS_NEEDED] = np.nan
+    return total / count, np.sqrt(np.maximum(squares - total**2 / count, 0) / (count - 1))
+
+
+def _like_days(values: Floats, trains: Bools) -> tuple[Floats, Floats]:
+    """The same weekday's mean, and the spread of all training (or all rest) days about theirs.
+
+    Four Saturdays tell a match from a Tuesday, but are too few to give a spread of their own.
+    """
+    same_kind = sliding_window_view(trains[:-1], NORMAL_DAYS) == trains[NORMAL_DAYS:, None]
+    before = sliding_window_view(values[:-1], NORMAL_DAYS)
+    weeks = np.where(same_kind, before, np.nan).reshape(len(before), -1, 7)
+    count = np.count_nonzero(~np.isnan(weeks), axis=1)
+    means = np.nansum(weeks, axis=1) / np.maximum(count, 1)
+    squares = np.nansum((weeks - means[:, None]) ** 2, axis=(1, 2))
+    freedom = np.maximum(count - 1, 0).sum(axis=1)
+    enough = count[:, 0] >= LIKE_DAYS_NEEDED
+    spread = np.sqrt(squares / np.maximum(freedom, 1))
+    return np.where(enough, means[:, 0], np.nan), np.where(enough, spread, np.nan)

@@ -1,0 +1,156 @@
+"""Rules, and the reasons for alerts, in plain words."""
+
+from datetime import date
+
+import numpy as np
+
+from twin_runtime.domain.catalogue import RED_FLAGS, Metric
+from twin_runtime.domain.profile import Profile
+from twin_runtime.rules.evaluation import causes
+from twin_runtime.rules.facts import Facts
+from twin_runtime.rules.model import (
+    Condition,
+    Deviates,
+    ForecastIs,
+    Group,
+    Leaf,
+    LoadIs,
+    Missing,
+    Rule,
+    ValueIs,
+)
+
+COMPARISONS = {"below": "below", "at_most": "at most", "at_least": "at least", "above": "above"}
+DIRECTIONS = {"below": "below", "above": "above", "either": "away from"}
+LOAD_MEASURES = {
+    "week_load": "the week's load",
+    "load_change": "load change",
+    "monotony": "monotony",
+    "strain": "strain",
+}
+
+
+def sentence(rule: Rule, profile: Profile) -> str:
+    """The whole rule, such as "Alert when sleep is below 420 min for 3 days."."""
+    return f"Alert when {phrase(rule.when, profile)}."
+
+
+def phrase(condition: Condition, profile: Profile) -> str:
+    match condition:
+        case ValueIs(metric=name, comparison="at_least", threshold=1) if name in RED_FLAGS:
+            words = f"{name} is reported"
+        case ValueIs():
+            metric = profile.by_name[condition.metric]
+            limit = _amount(condition.threshold, metric, digits=4)
+            words = f"{metric.label} is {COMPARISONS[condition.comparison]} {limit}"
+        case Deviates():
+            label, side = profile.by_name[condition.metric].label, DIRECTIONS[condition.direction]
+            words = f"{label} is {_deviations(condition.by)} {side} their normal"
+        case LoadIs():
+            limit = f"{COMPARISONS[condition.comparison]} {_number(condition.threshold, 4)}"
+            words = f"{LOAD_MEASURES[condition.measure]} is {limit}"
+        case Missing():
+            words = f"there is {_nothing(condition, profile)}"
+        case ForecastIs():
+            outcome = _outcome(condition, profile)
+            words = f"the chance of {outcome} is at least {condition.chance:.0%}"
+        case Group():
+            return _group(condition, profile)
+    return words + _lasting(condition)
+
+
+def alert_text(rule: Rule, facts: Facts, day: date) -> str:
+    """The measured values that made the rule fire on that day."""
+    found = causes(rule.when, facts, facts.row(day))
+    text = "; ".join(dict.fromkeys(_cause(leaf, facts, row) for leaf, row in found))
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _group(group: Group, profile: Profile) -> str:
+    lasting = _lasting(group)
+    if shared := _shared_deviation(group, profile):
+        return shared + (lasting and f",{lasting}")
+    parts = [
+        f"({phrase(member, profile)})" if isinstance(member, Group) else phrase(member, profile)
+        for member in group.conditions
+    ]
+    if group.match == "at_least":
+        return f"at least {group.count} of these hold{lasting}: {'; '.join(parts)}"
+    words = (" and " if group.match == "all" else " or ").join(parts)
+    return f"{words},{lasting}" if lasting and len(parts) > 1 else words + lasting
+
+
+def _shared_deviation(group: Group, profile: Profile) -> str | None:
+    """Say once what a long list of like deviations would repeat."""
+    members = [m for m in group.conditions if isinstance(m, Deviates) and m.span == 1]
+    alike = len(members) == len(group.conditions) and len({m.by for m in members}) == 1
+    if group.match != "at_least" or not alike:
+        return None
+    sides = {"below": "low", "above": "high", "either": "unusual"}
+    names = ", ".join(f"{sides[m.direction]} {profile.by_name[m.metric].label}" for m in members)
+    return f"at least {group.count} of these are {_deviations(members[0].by)} from normal: {names}"
+
+
+def _cause(leaf: Leaf, facts: Facts, row: int) -> str:
+    profile = facts.team.profile
+    match leaf:
+        case ValueIs(metric=name, comparison="at_least", threshold=1) if name in RED_FLAGS:
+            return f"reported {name}{_lasting(leaf)}"
+        case ValueIs():
+            metric = profile.by_name[leaf.metric]
+            limit = f"{COMPARISONS[leaf.comparison]} {_amount(leaf.threshold, metric, digits=4)}"
+            return f"{_measured(metric, facts, row)} ({limit}{_lasting(leaf)})"
+        case Deviates():
+            metric = profile.by_name[leaf.metric]
+            usual = _amount(facts.normals.of(leaf.metric).centre[row], metric)
+            return f"{_measured(metric, facts, row)} (usually {usual}){_lasting(leaf)}"
+        case LoadIs():
+            value = _number(getattr(facts.load, leaf.measure)[row], 2)
+            limit = f"{COMPARISONS[leaf.comparison]} {_number(leaf.threshold, 4)}"
+            return f"{LOAD_MEASURES[leaf.measure]} {value} ({limit}{_lasting(leaf)})"
+        case Missing():
+            return _nothing(leaf, profile) + _lasting(leaf)
+        case ForecastIs():
+            forecast = facts.coming_forecast(facts.day(row))
+            assert forecast
+            chance = facts.chance(forecast, leaf.level)
+            return f"{chance:.0%} chance of {_outcome(leaf, profile)} on {forecast.day:%A}"
+
+
+def _measured(metric: Metric, facts: Facts, row: int) -> str:
+    values, floors = facts.normals.measured(metric.name)
+    if np.isnan(values[row]):
+        return f"{metric.label} {_amount(floors[row], metric)} so far"
+    return f"{metric.label} {_amount(values[row], metric)}"
+
+
+def _lasting(condition: Condition) -> str:
+    unit = "trainings" if isinstance(condition, ForecastIs) else "days"
+    if condition.span > condition.days:
+        return f" on {condition.days} of {condition.span} {unit}"
+    if condition.days == 1:
+        return " for a day" if isinstance(condition, Missing) else ""
+    return f" for {condition.days} {unit}"
+
+
+def _nothing(leaf: Missing, profile: Profile) -> str:
+    if leaf.of is None:
+        return "no data"
+    return f"no {profile.by_name[leaf.of].label if leaf.of in profile.column else leaf.of} data"
+
+
+def _outcome(leaf: ForecastIs, profile: Profile) -> str:
+    return f"a {leaf.level} score" + ("" if leaf.level == profile.levels[0] else " or worse")
+
+
+def _deviations(by: float) -> str:
+    return f"{by:g} standard deviation{'' if by == 1 else 's'}"
+
+
+def _amount(value: float, metric: Metric, digits: int | None = None) -> str:
+    digits = digits or (0 if abs(value) >= 30 else 1 if abs(value) >= 1 else 2)
+    return f"{_number(value, digits)} {metric.unit}".rstrip()
+
+
+def _number(value: float, digits: int) -> str:
+    return f"{round(float(value), digits):,.10g}"
