@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import hypot
 
 import numpy as np
 
 from simulators.physiology import COLUMN
+from twin_runtime.domain.catalogue import CATALOGUE, TimeOfDay
 from twin_runtime.domain.history import Floats
+
+IS_NIGHT = np.array([metric.time_of_day is TimeOfDay.NIGHT for metric in CATALOGUE])
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,9 +23,14 @@ class LeadUp:
 
     deviations: Floats
 
+    @classmethod
+    def of(cls, days: Floats) -> "LeadUp":
+        """From (4 days, ..., athletes, metrics), of which the last is the training's own."""
+        return cls(np.moveaxis(np.where(IS_NIGHT, days[1:], days[:-1]), 0, -2))
+
     def weighted(self, metric: str, weights: tuple[float, float, float]) -> Floats:
         """(..., athletes): one metric's three days in one number, with a spread of about 1."""
-        return self.deviations[..., COLUMN[metric]] @ (weights / np.linalg.norm(weights))
+        return np.asarray(self.deviations[..., COLUMN[metric]] @ weights / hypot(*weights))
 
     @property
     def sleep(self) -> Floats:
@@ -65,7 +74,7 @@ def two_contrarians(lead_up: LeadUp) -> Floats:
     """The default cause, but reversed for the first two athletes."""
     effect = sleep_load_fuel(lead_up)
     effect[..., :2] *= -1
-    return effect
+    return np.asarray(effect)
 
 
 CAUSES: dict[str, Cause] = {

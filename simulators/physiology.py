@@ -58,8 +58,16 @@ class Traits:
         )
 
 
+def aimed(metric: str, natural: Floats, aim: Floats | float) -> Floats:
+    """An aim is met exactly. For a metric that advice lowers, it is a ceiling instead."""
+    lever = DEFAULT_PROFILE.by_name[metric].lever
+    if lever and lever.direction == "down":
+        return np.fmin(natural, aim)
+    return np.where(np.isnan(aim), natural, aim)
+
+
 class Living:
-    """One day being lived. `shifts` add to a metric; `aims` replace it, unless they are NaN."""
+    """One day being lived. `shifts` add to a metric; `aims` apply where they are not NaN."""
 
     def __init__(
         self, traits: Traits, rng: Generator, form: Floats, shifts: Floats, aims: Floats
@@ -154,8 +162,7 @@ class Living:
     ) -> Floats:
         column, metric = COLUMN[name], DEFAULT_PROFILE.by_name[name]
         if self._any_moved:
-            aim = self._aims[..., column]
-            natural = np.where(np.isnan(aim), natural + self._shifts[..., column], aim)
+            natural = aimed(name, natural + self._shifts[..., column], self._aims[..., column])
         low, high = np.maximum(low, metric.low), np.minimum(high, metric.high)
         settled = np.minimum(np.maximum(natural, low), high)
         self._values[..., column] = settled.round(_DECIMALS.get(name, 0))

@@ -45,7 +45,7 @@ def rows_of(team: Team, history: History, metrics: Sequence[Metric]) -> Rows:
     at = days - first.toordinal()
     lags = at[:, None] + np.arange(-length, 1)
     cells = (values - normal)[lags]
-    derived = team.score_from and team.profile.by_name[team.score_from.metric]
+    derived = team.profile.by_name[team.score_from.metric] if team.score_from else None
     from_sleep = derived is not None and derived.time_of_day is TimeOfDay.NIGHT
     cells[:, -1] = np.nan if from_sleep else (nights - normal)[at]
     is_night = np.array([metric.time_of_day is TimeOfDay.NIGHT for metric in metrics])
@@ -85,4 +85,4 @@ def _normal(values: Floats, by_weekday: Bools) -> Floats:
     is_weekday = (weekday == np.arange(7)[:, None]).astype(np.float64)
     totals, counts = is_weekday @ np.nan_to_num(values), is_weekday @ ~np.isnan(values)
     overall = totals.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
-    return np.where(by_weekday, (totals / np.maximum(counts, 1))[weekday], overall)
+    return np.asarray(np.where(by_weekday, (totals / np.maximum(counts, 1))[weekday], overall))
