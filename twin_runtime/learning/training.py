@@ -1,14 +1,22 @@
-"""The door to learning: live twins, `twin evaluate` and `twin forecast` all train through it."""
+"""The door to learning: live twins, `twin evaluate` and `twin forecast` all train through it.
+
+The trained models need scikit-learn and river, which take seconds to import, so they are loaded
+only once a team has enough scores.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 from twin_runtime.domain.forecaster import Forecaster
 from twin_runtime.domain.history import History
 from twin_runtime.domain.team import Team
+from twin_runtime.learning.names import check_model
+from twin_runtime.learning.scores import Scores
 from twin_runtime.learning.usual import Untrained
+
+FEWEST_SCORES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,13 +24,18 @@ class Training:
     """The outcome of one run."""
 
     forecaster: Forecaster
+    """The model to use from now on."""
     kept_previous: bool
+    """Whether that is the previous one, because this run failed or did worse."""
     scores: int
     skill: float | None
+    """This run's skill against `usual`, on the team's later scores forecast from the earlier."""
     choices: dict[str, Any]
+    """Ready for JSON, and free of athlete ids."""
 
 
 def untrained(team: Team) -> Forecaster:
+    """The forecaster of a team that has had no training run."""
     return Untrained("The team's model has not been trained yet.")
 
 
@@ -33,11 +46,65 @@ def train(
     previous: Forecaster | None = None,
     seed: int = 0,
 ) -> Training:
-    scores = sum(len(h.before(today + timedelta(days=1)).scored_days()) for h in histories)
-    return Training(untrained(team), False, scores, None, {})
+    """Train `team.model` on the scores dated up to and including `today`.
+
+    A run that fails or does clearly worse keeps `previous`, unless a score that `previous` was
+    trained with has since changed. With nothing to keep, a failure is raised.
+    """
+    check_model(team.model)
+    scores = Scores.of(team, histories, today)
+    if why := _why_still_learning(scores):
+        return Training(Untrained(why), False, len(scores), None, {"still_learning": why})
+
+    from twin_runtime.learning.fitting import fit_team, note_failure
+    from twin_runtime.learning.team_model import TeamModel
+
+    rival = None
+    if (
+        isinstance(previous, TeamModel)
+        and previous.suits(team)
+        and not previous.is_outdated_by(scores)
+    ):
+        rival = previous.caught_up(scores)
+    try:
+        run = fit_team(scores, seed, rival.memory if rival else {})
+    except Exception as error:
+        if rival is None:
+            raise
+        failed = {team.model: note_failure(team.model, error)}
+        return Training(rival, True, len(scores), None, {"model": team.model, "failed": failed})
+    if rival and run.is_worse_than(rival):
+        return Training(rival.confirmed(), True, len(scores), run.skill, run.choices)
+    return Training(run.model, False, len(scores), run.skill, run.choices)
 
 
 def catch_up(
     forecaster: Forecaster, team: Team, histories: Sequence[History], today: date
 ) -> tuple[Forecaster, bool]:
-    return forecaster, False
+    """Fold in the scores that have arrived, changed or gone, and say whether to retrain now.
+
+    Retraining is due when the forecasts have drifted, when a score that was trained on has
+    changed, and when a team that was still learning has enough scores.
+    """
+    scores = Scores.of(team, histories, today)
+    if why := _why_still_learning(scores):
+        return Untrained(why), False
+    if isinstance(forecaster, Untrained):
+        return untrained(team), True
+
+    from twin_runtime.learning.team_model import TeamModel
+
+    if not isinstance(forecaster, TeamModel) or not forecaster.suits(team):
+        return untrained(team), True
+    model = forecaster.caught_up(scores)
+    return model, forecaster.is_outdated_by(scores) or model.live.has_drifted()
+
+
+def _why_still_learning(scores: Scores) -> str | None:
+    if len(scores) < FEWEST_SCORES:
+        so_far = {0: "no scores", 1: "1 score"}.get(len(scores), f"{len(scores)} scores")
+        return f"The team has {so_far}, and a model needs {FEWEST_SCORES}."
+    if scores.levels.min() == scores.levels.max():
+        level = scores.context.team.profile.level_name(int(scores.levels[0]))
+        return f"Every score so far is {level}, and a model needs to see another level."
+    return None

@@ -1,0 +1,128 @@
+"""Filling gaps from the nearest windows (eq. 3), and choosing how."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+
+from twin_runtime.domain.history import Floats, Ints
+from twin_runtime.learning.smartfit.distance import W_SAME, Points, distance, feature_ranges
+from twin_runtime.learning.smartfit.estimator import WindowEstimator
+from twin_runtime.learning.smartfit.selection import Selection, select
+from twin_runtime.learning.smartfit.subsampling import SUBSAMPLINGS, UNBALANCE, subsample
+
+NEIGHBOURS = (0, 2, 3, 4, 5)
+_GAPS_AT_ONCE = 4096
+_NEARBY = 24
+"""Nearly every gap finds its donors among this many, which spares a pass over the rest."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Donors:
+    """The windows that lend values. No label is among them."""
+
+    points: Points
+    ranges: Floats
+    w_same: float
+    k: int
+
+    def fill(self, points: Points) -> Points:
+        """Give each gap the similarity-weighted mean of the k nearest donors that have a value."""
+        if self.k == 0 or not np.isnan(points.features).any():
+            return points
+        distances = distance(points, self.points, self.ranges, self.w_same)
+        return Points(
+            fill(points.features, self.points.features, distances, self.k), points.athletes
+        )
+
+
+def fill(features: Floats, donors: Floats, distances: Floats, k: int) -> Floats:
+    """`features` with gaps filled, given the (rows, donors) distances between them."""
+    filled = features.copy()
+    order = np.argsort(distances, axis=1, kind="stable")
+    # A row outside the training range can be over 1 away, and a weight must stay positive.
+    similarity = np.maximum(1 - np.take_along_axis(distances, order, axis=1), 1e-6)
+    for reach in (_NEARBY, len(donors)):
+        gaps = np.argwhere(np.isnan(filled) & ~np.isnan(donors).all(axis=0))
+        for start in range(0, len(gaps), _GAPS_AT_ONCE):
+            rows, columns = gaps[start : start + _GAPS_AT_ONCE].T
+            lent = donors[order[rows, :reach], columns[:, None]]
+            has = ~np.isnan(lent)
+            rank = np.cumsum(has, axis=1)
+            weights = similarity[rows, :reach] * (has & (rank <= k))
+            enough = (rank[:, -1] >= k) | (reach >= len(donors))
+            total = (weights * np.where(has, lent, 0)).sum(axis=1)
+            filled[rows, columns] = total / np.where(enough, weights.sum(axis=1), np.nan)
+    return filled
+
+
+class Imputation(NamedTuple):
+    """One way to impute the training rows, and the features that it leads to."""
+
+    subsampling: str
+    kept: Ints
+    donors: Donors
+    filled: Points
+    selection: Selection
+
+
+def choose_imputation(
+    points: Points,
+    labels: Ints,
+    neighbours: tuple[int, ...] = NEIGHBOURS,
+    subsamplings: tuple[str, ...] = SUBSAMPLINGS,
+    w_same: float = W_SAME,
+    unbalance: int = UNBALANCE,
+) -> Imputation:
+    """The subsampling and k whose selected features have the lowest mean p-value."""
+    ranges = feature_ranges(points.features)
+    distances = distance(points, points, ranges, w_same)
+    tried = []
+    for method in subsamplings:
+        kept = subsample(distances, labels, method, unbalance)
+        for k in neighbours:
+            donors = Donors(points.rows(kept), ranges, w_same, k)
+            features = points.features
+            if k:
+                features = fill(features, donors.points.features, distances[:, kept], k)
+            filled = Points(features, points.athletes)
+            tried.append(Imputation(method, kept, donors, filled, select(features, labels)))
+    return min(tried, key=lambda imputation: imputation.selection.p_values.mean())
+
+
+class KnnImputer(OneToOneFeatureMixin, TransformerMixin, WindowEstimator):  # type: ignore[misc]
+    """SmartFit's imputation. `fit` needs labels to choose `k_` and `subsampling_`.
+
+    `transform` uses none. A k of 0 leaves the gaps, and so does a feature that no donor has.
+    """
+
+    def __init__(
+        self,
+        neighbours: tuple[int, ...] = NEIGHBOURS[1:],
+        subsamplings: tuple[str, ...] = SUBSAMPLINGS,
+        w_same: float = W_SAME,
+        unbalance: int = UNBALANCE,
+        athlete_column: int | None = None,
+    ) -> None:
+        self.neighbours = neighbours
+        self.subsamplings = subsamplings
+        self.w_same = w_same
+        self.unbalance = unbalance
+        self.athlete_column = athlete_column
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        points, labels = self._training_points(X, y)
+        best = choose_imputation(
+            points, labels, self.neighbours, self.subsamplings, self.w_same, self.unbalance
+        )
+        self.donors_, self.k_, self.subsampling_ = best.donors, best.donors.k, best.subsampling
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        points = self._new_points(X)
+        features = self.donors_.fill(points).features
+        if self.athlete_column is None:
+            return features.copy()
+        return np.insert(features, self.athlete_column % self.n_features_in_, points.athletes, 1)
