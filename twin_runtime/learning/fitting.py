@@ -11,10 +11,10 @@ from twin_runtime.learning.candidate import Entry, Lesson, Member
 from twin_runtime.learning.candidates import CANDIDATES
 from twin_runtime.learning.drift import LiveRecord
 from twin_runtime.learning.gaps import GapFiller
+from twin_runtime.learning.mixture import Mixture
 from twin_runtime.learning.names import AUTO, USUAL
 from twin_runtime.learning.scores import Scores
 from twin_runtime.learning.scoring import rps, skill
-from twin_runtime.learning.team_model import TeamModel
 from twin_runtime.learning.weights import earn_weights
 
 MOST_SCORES = 12_000
@@ -27,14 +27,14 @@ logger = logging.getLogger(__name__)
 
 
 class Run(NamedTuple):
-    model: TeamModel
+    model: Mixture
     recorded: Scores
     record: Floats
     """The model's forward forecasts of the scores `recorded`."""
     skill: float | None
     choices: dict[str, Any]
 
-    def is_worse_than(self, previous: TeamModel) -> bool:
+    def is_worse_than(self, previous: Mixture) -> bool:
         """Whether it clearly lost on the scores that both forecast without having seen them."""
         _, mine, theirs = np.intersect1d(
             self.recorded.keys, previous.live.keys, return_indices=True
@@ -61,7 +61,7 @@ def fit_team(all_scores: Scores, seed: int, memory: Mapping[str, Any]) -> Run:
     else:
         members[name], weights, record = _fit(entries[name], lesson), {name: 1.0}, records[name]
 
-    model = TeamModel(
+    model = Mixture(
         name=name,
         context=scores.context,
         members=members,

@@ -57,11 +57,11 @@ def train(
         return Training(Untrained(why), False, len(scores), None, {"still_learning": why})
 
     from twin_runtime.learning.fitting import fit_team, note_failure
-    from twin_runtime.learning.team_model import TeamModel
+    from twin_runtime.learning.mixture import Mixture
 
     rival = None
     if (
-        isinstance(previous, TeamModel)
+        isinstance(previous, Mixture)
         and previous.suits(team)
         and not previous.is_outdated_by(scores)
     ):
@@ -92,9 +92,9 @@ def catch_up(
     if isinstance(forecaster, Untrained):
         return untrained(team), True
 
-    from twin_runtime.learning.team_model import TeamModel
+    from twin_runtime.learning.mixture import Mixture
 
-    if not isinstance(forecaster, TeamModel) or not forecaster.suits(team):
+    if not isinstance(forecaster, Mixture) or not forecaster.suits(team):
         return untrained(team), True
     model = forecaster.caught_up(scores)
     return model, forecaster.is_outdated_by(scores) or model.live.has_drifted()

@@ -29,7 +29,7 @@ _SETTINGS_TRAINED_WITH = ("model", "profile", "score_from")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class TeamModel:
+class Mixture:
     name: str
     context: TeamContext
     members: Mapping[str, Member]
@@ -46,13 +46,15 @@ class TeamModel:
         if not windows:
             return []
         batch = Batch.of(windows, self.context)
-        answers = zip(self._mixture(batch), self._filled(batch), self._reasons(batch), strict=True)
+        answers = zip(
+            self._probabilities(batch), self._filled(batch), self._reasons(batch), strict=True
+        )
         return [Prediction(*answer) for answer in answers]
 
     def what_if(self, window: Window, values: Floats) -> Floats:
         if len(values) == 0:
             return np.zeros((0, len(window.profile.levels)))
-        return self._mixture(Batch.of([window], self.context).variants(values))
+        return self._probabilities(Batch.of([window], self.context).variants(values))
 
     def suits(self, team: Team) -> bool:
         """Whether the settings that it was trained with still stand."""
@@ -64,25 +66,25 @@ class TeamModel:
         """Whether a score that it was trained with has been corrected or withdrawn."""
         return not np.isin(self.trained_on, scores.keys).all()
 
-    def confirmed(self) -> "TeamModel":
+    def confirmed(self) -> "Mixture":
         """The model after it has beaten a new run, which answers any drift up to now."""
         return replace(self, live=replace(self.live, answered=len(self.live.keys)))
 
-    def caught_up(self, scores: Scores) -> "TeamModel":
+    def caught_up(self, scores: Scores) -> "Mixture":
         """Note how it forecast the new scores, and then let the online member learn them."""
         model = replace(self, context=scores.context)
         live = self.live.only(np.isin(self.live.keys, scores.keys))
         recent = scores.rows(scores.days >= self.first_day).latest(_CHECKED_AT_ONCE)
         new = recent.rows(~np.isin(recent.keys, np.append(self.trained_on, live.keys)))
         if len(new):
-            live = live.extended(new.keys, model._mixture(new.batch()), new.levels)
+            live = live.extended(new.keys, model._probabilities(new.batch()), new.levels)
         members = {
             name: member.caught_up(scores) if isinstance(member, OnlineModel) else member
             for name, member in self.members.items()
         }
         return replace(model, members=members, live=live)
 
-    def _mixture(self, batch: Batch) -> Floats:
+    def _probabilities(self, batch: Batch) -> Floats:
         shares = [
             self.weights[n] * member.probabilities(batch) for n, member in self.members.items()
         ]
