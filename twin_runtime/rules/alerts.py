@@ -15,7 +15,7 @@ import numpy as np
 from twin_runtime.domain.history import History
 from twin_runtime.domain.messages import Forecast, Message
 from twin_runtime.domain.team import Team
-from twin_runtime.rules.evaluation import fires, holds, reach
+from twin_runtime.rules.evaluation import causes, fires, holds, reach
 from twin_runtime.rules.facts import Facts
 from twin_runtime.rules.model import Rule, Severity
 from twin_runtime.rules.sentences import alert_text
@@ -122,14 +122,8 @@ def step(
             return None
         if standing and standing.state is not State.CLEARED:
             return Transition(rule, replace(standing, last_day=day))
-    else:
-        # It must have held since, and a spell that a coach has dismissed must have ended first.
-        held = holds(rule.when, facts, rows)
-        dismissed = standing and _still_counts(standing, today)
-        if not held[fired[-1] :].all():
-            return None
-        if standing and dismissed and held[(standing.day - first).days :].all():
-            return None
+    elif not _is_news(rule, standing, facts, rows, day, today):
+        return None
     return Transition(rule, Standing(State.OPEN, day, day), alert_text(rule, facts, day))
 
 
@@ -143,6 +137,21 @@ def clear(standing: Standing, today: date) -> Standing:
     if standing.state is State.CLEARED:
         return standing
     return replace(standing, state=State.CLEARED, dismissed_on=today)
+
+
+def _is_news(
+    rule: Rule, standing: Standing | None, facts: Facts, rows: slice, day: date, today: date
+) -> bool:
+    """Whether a rule that fired on `day` has held since, on recent data, in a new spell."""
+    held = holds(rule.when, facts, rows)
+    if not held[facts.row(day) - rows.start :].all():
+        return False
+    dismissed = standing if standing and _still_counts(standing, today) else None
+    if dismissed and held[facts.row(dismissed.day) - rows.start :].all():
+        return False
+    # "On 3 of 7 days" stays true for days after the data that made it so.
+    newest = max(row for _, row in causes(rule.when, facts, facts.row(day)))
+    return facts.row(today) - newest <= LATE_DAYS
 
 
 def _still_counts(standing: Standing, today: date) -> bool:

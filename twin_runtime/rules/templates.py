@@ -34,7 +34,7 @@ _WORSE: dict[str, Literal["below", "above"]] = {
 }
 
 
-def _several_worse(count: int, by: float) -> Group:
+def _worse(count: int, by: float) -> Group:
     signs = (Deviates(metric=name, direction=side, by=by) for name, side in _WORSE.items())
     return Group(match="at_least", count=count, conditions=tuple(signs))
 
@@ -50,7 +50,11 @@ _ALWAYS = tuple(
 )
 
 _DEFAULTS = (
-    Rule(id="off-normal", name="Not their usual self", when=_several_worse(2, by=1.75)),
+    Rule(
+        id="off-normal",
+        name="Not their usual self",
+        when=Group(match="any", conditions=(_worse(2, by=1.75), _worse(1, by=2.5))),
+    ),
     Rule(
         id="low-mood",
         name="Lasting low mood",
