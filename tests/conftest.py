@@ -1,3 +1,4 @@
+import itertools
 import os
 from pathlib import Path
 
@@ -18,6 +19,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+_TEAM_NUMBERS = itertools.count()
+
 
 @pytest.fixture(scope="session")
 def real_data():
@@ -26,3 +29,18 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def served(tmp_path_factory):
+    """One `twin serve` that tests share. Each adds a team of its own, named by `team`."""
+    from tests.served import Served
+
+    with Served(tmp_path_factory.mktemp("served") / "data") as server:
+        yield server
+    assert "Traceback" not in server.log.read_text()
+
+
+@pytest.fixture
+def team():
+    return f"team-{next(_TEAM_NUMBERS)}"

@@ -1,10 +1,12 @@
 """The terminal: results on standard output, progress and messages on standard error."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import Progress
+from rich.table import Table
+from rich.text import Text
 
 # Without markup, a user's "[red]" stays text.
 results = Console(markup=False, highlight=False, emoji=False)
@@ -17,3 +19,11 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(console=messages, transient=True, redirect_stdout=False) as bars:
         bar = bars.add_task(label, total=None)
         yield lambda done, total: bars.update(bar, completed=done, total=total)
+
+
+def print_rows(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A plain table on standard output. Off a terminal it is never wrapped, so it can be cut."""
+    table = Table(*header, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text("".join(filter(str.isprintable, str(cell)))) for cell in row))
+    (results if results.is_terminal else Console(width=10_000)).print(table)

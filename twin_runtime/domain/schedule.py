@@ -41,6 +41,15 @@ class Schedule(BaseModel):
             day += timedelta(days=1)
         return day
 
+    def adding(self, day: date, start: time | None) -> "Schedule":
+        added = {**self.added, day: start}
+        return Schedule(weekly=self.weekly, added=added, cancelled=self.cancelled - {day})
+
+    def cancelling(self, day: date) -> "Schedule":
+        if not self.trains_on(day):
+            raise InputError(f"there is no training on {day}")
+        return Schedule(weekly=self.weekly, added=self.added, cancelled=self.cancelled | {day})
+
     def describe(self) -> str:
         """The weekly part, as `parse_schedule` reads it."""
         by_start: dict[time | None, list[str]] = {}

@@ -1,0 +1,183 @@
+import json
+import socket
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from paho.mqtt.enums import MQTTProtocolVersion
+
+from tests.served import eventually
+from twin_runtime.mqtt.packets import Kind, Packet
+
+DAY = "2026-05-04"
+STEPS = {"source": "fitbit", "day": DAY, "values": {"steps": 9120}}
+
+
+@pytest.fixture
+def coach(served, team):
+    yield served.add_team(team, ["ana", "bo"])
+    served.close_clients()
+
+
+def stored(served, team, coach, athlete="ana"):
+    days = served.get(f"{team}/athletes/{athlete}/days", coach)
+    return {day["day"]: day["values"] for day in days}
+
+
+@pytest.mark.parametrize("qos", [1, 2])
+def test_an_acknowledged_reading_is_in_the_record(served, team, coach, qos):
+    gateway = served.mqtt(served.token(team, "gateway"))
+    assert gateway.publish(f"{team}/ana/in/readings", STEPS, qos)
+    assert stored(served, team, coach) == {DAY: {"steps": 9120}}
+
+
+def test_a_receipt_comes_only_when_asked_for_and_counts_duplicates(served, team, coach):
+    gateway = served.mqtt(served.token(team, "gateway"), f"twin/v1/{team}/+/out/receipt")
+    gateway.publish(f"{team}/ana/in/readings", STEPS)
+    gateway.publish(f"{team}/ana/in/readings/r7", STEPS, qos=0)
+    receipts = eventually(lambda: gateway.received("/ana/out/receipt"))
+    assert receipts == [{"request": "r7", "stored": 1, "rejected": []}]
+
+
+@pytest.mark.parametrize(
+    ("athlete", "payload", "cause"),
+    [
+        ("ana", b'{"source": "fitbit", ', "JSON"),
+        ("nobody", STEPS, "unknown athlete"),
+        ("ana", {**STEPS, "values": {"stepz": 1}}, "unknown metric"),
+        ("ana", {**STEPS, "values": {"steps": float("nan")}}, "NaN"),
+        ("ana", {**STEPS, "values": {"steps": -77}}, "out of range"),
+        ("ana", {**STEPS, "day": "2999-01-01"}, "future"),
+        ("ana", b" " * 3_000_000, "too large"),
+        ("ana", b" " * (1024 * 1024 + 1), "too large"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_is_rejected_by_cause_and_harms_nothing(
+    served, team, coach, athlete, payload, cause
+):
+    token = served.token(team, "gateway")
+    gateway = served.mqtt(token, f"twin/v1/{team}/#")
+    assert gateway.publish(f"{team}/{athlete}/in/readings", payload)
+    [receipt] = eventually(lambda: gateway.received("/out/receipt"))
+    assert receipt["stored"] == 0
+    assert cause in receipt["rejected"][0]["reason"]
+    assert "77" not in json.dumps(receipt)
+    for reader in (coach, token):
+        [logged] = served.get(f"{team}/rejections", reader)
+        assert cause in logged["reason"]
+
+    assert gateway.publish(f"{team}/ana/in/readings", STEPS)
+    assert stored(served, team, coach) == {DAY: {"steps": 9120}}
+
+
+def test_one_bad_value_is_rejected_by_name_and_the_rest_are_stored(served, team, coach):
+    gateway = served.mqtt(served.token(team, "gateway"), "#")
+    mixed = {**STEPS, "values": {"floors": 3, "mood": 9}}
+    gateway.publish(f"{team}/ana/in/readings", [STEPS, mixed])
+    [receipt] = eventually(lambda: gateway.received("/out/receipt"))
+    assert receipt["stored"] == 2
+    assert [(r["index"], r["metric"], r["retry"]) for r in receipt["rejected"]] == [
+        (1, "mood", False)
+    ]
+    assert stored(served, team, coach) == {DAY: {"steps": 9120, "floors": 3}}
+
+
+def test_a_wrong_token_is_refused(served, coach):
+    for token in ("", "nonsense", coach[:-1], coach.partition(".")[0]):
+        assert served.mqtt(token).connack == "Not authorized"
+
+
+def test_mqtt_5_is_told_at_once_and_mqtt_31_is_served(served, team, coach):
+    new = served.mqtt(coach, protocol=MQTTProtocolVersion.MQTTv5)
+    assert new.connack == "Unsupported protocol version"
+    old = served.mqtt(coach, protocol=MQTTProtocolVersion.MQTTv31)
+    assert old.publish(f"{team}/ana/in/readings", STEPS)
+
+
+@pytest.mark.parametrize(
+    ("role", "athlete", "topic"),
+    [
+        ("coach", None, "{other}/ana/in/readings"),
+        ("coach", None, "{team}/ana/out/forecast"),
+        ("gateway", None, "{team}/ana/in/score"),
+        ("gateway", "bo", "{team}/ana/in/readings"),
+        ("athlete", "bo", "{team}/ana/in/readings"),
+        ("athlete", "ana", "{team}/ana/in/score/r1"),
+        ("gateway", None, "{team}/ana"),
+    ],
+)
+def test_a_forbidden_publish_closes_the_connection_unacknowledged(
+    served, team, coach, role, athlete, topic
+):
+    other = f"{team}-other"
+    other_coach = served.add_team(other, ["ana"])
+    client = served.mqtt(served.token(team, role, athlete))
+    payload = {"day": DAY, "score": 3} if "score" in topic else STEPS
+    assert not client.publish(topic.format(team=team, other=other), payload)
+    assert stored(served, team, coach) == stored(served, other, other_coach) == {}
+
+
+def test_each_role_hears_only_its_own_whatever_its_filter(served, team, coach):
+    outsider = served.mqtt(served.add_team(f"{team}-other"), "#", "twin/v1/+/#")
+    assert outsider.subscribe(f"twin/v1/{team}/#").is_failure
+    gateway = served.mqtt(served.token(team, "gateway"), "#")
+    ana = served.mqtt(served.token(team, "athlete", "ana"), "#")
+    own_coach = served.mqtt(coach, "#")
+    today = datetime.now(UTC).date()
+    for athlete in ("ana", "bo"):
+        own_coach.publish(f"{team}/{athlete}/in/readings/r", STEPS)
+        score = {"day": str(today - timedelta(days=1)), "score": "good"}
+        own_coach.publish(f"{team}/{athlete}/in/score", score)
+    eventually(lambda: own_coach.received("/bo/out/forecast") and own_coach.received("/out/advice"))
+
+    def heard(client):
+        client.subscribe("twin/v1/+/flush")  # its answer follows all that was sent before
+        return {message.topic.removeprefix(f"twin/v1/{team}/") for message in client.messages}
+
+    assert heard(outsider) == set()
+    assert heard(gateway) == {"ana/out/receipt", "bo/out/receipt"}
+    assert heard(ana) == {"ana/out/receipt", "ana/in/readings/r"}
+
+
+def test_only_the_same_token_takes_over_a_client_id(served, team, coach):
+    first = served.mqtt(coach, client_id="phone")
+    served.mqtt(served.token(team, "gateway"), client_id="phone")
+    assert first.publish(f"{team}/ana/in/readings", STEPS)
+    served.mqtt(coach, client_id="phone")
+    assert eventually(lambda: first.closed)
+
+
+def test_revoking_a_token_closes_its_connection(served, team, coach):
+    token = served.token(team, "gateway")
+    gateway = served.mqtt(token)
+    served.twin("token", "revoke", team, token.partition(".")[0])
+    assert eventually(lambda: gateway.closed)
+    assert served.mqtt(token).connack == "Not authorized"
+    assert served.http("POST", f"{team}/athletes/ana/in/readings", token, STEPS)[0] == 401
+
+
+def test_withdrawn_consent_stops_intake_and_relays_nothing(served, team, coach):
+    served.twin("athlete", "set", team, "ana", "--consent", "activity")
+    client = served.mqtt(coach, f"twin/v1/{team}/ana/#")
+    client.publish(f"{team}/ana/in/readings", {**STEPS, "values": {"steps": 5, "mood": 1}})
+    [receipt] = eventually(lambda: client.received("/out/receipt"))
+    assert receipt["rejected"][0]["reason"] == "no consent for check-in data"
+    assert stored(served, team, coach) == {DAY: {"steps": 5}}
+    assert client.received("/in/readings") == []
+
+
+def _text(value):
+    return len(value).to_bytes(2) + value.encode()
+
+
+def test_a_publish_sent_without_waiting_for_connack_is_stored(served, team, coach):
+    connect = b"\x00\x04MQTT\x04\xc2\x00\x3c" + _text("eager") + _text("u") + _text(coach)
+    publish = _text(f"twin/v1/{team}/ana/in/readings") + b"\x00\x09" + json.dumps(STEPS).encode()
+    with socket.create_connection(("127.0.0.1", served.mqtt_port), timeout=60) as raw:
+        raw.sendall(
+            bytes(Packet(Kind.CONNECT, 0, connect))
+            + bytes(Packet(Kind.PUBLISH, 2, publish))
+            + b"\xf0\x00"
+        )
+        assert raw.makefile("rb").read() == b"\x20\x02\x00\x00" + b"\x40\x02\x00\x09"
+    assert stored(served, team, coach) == {DAY: {"steps": 9120}}

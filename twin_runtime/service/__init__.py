@@ -1,0 +1,1 @@
+"""The running service: intake, the twins' actors, the trainer and the outbox."""

@@ -1,0 +1,57 @@
+"""What may enter the record. Messages, forms and imports all pass here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from twin_runtime.domain.readings import Reading, Rejection, Score, admit, score_fault
+from twin_runtime.domain.team import Athlete, Team
+from twin_runtime.store.readings import Batch
+
+
+@dataclass(slots=True)
+class Content:
+    """What a sender offers for one athlete, each item with its index in the payload."""
+
+    readings: Sequence[tuple[int, Reading]] = ()
+    scores: Sequence[tuple[int, Score]] = ()
+    rejections: Sequence[Rejection] = ()
+    """What could not even be read."""
+
+    @classmethod
+    def of(cls, *items: Reading | Score) -> "Content":
+        return cls(
+            [(index, item) for index, item in enumerate(items) if isinstance(item, Reading)],
+            [(index, item) for index, item in enumerate(items) if isinstance(item, Score)],
+        )
+
+
+def admit_content(
+    batch: Batch, team: Team, athlete: Athlete, sender: str, content: Content
+) -> tuple[int, list[Rejection]]:
+    """Add what is valid and consented to. Return its count, and the rejections of the rest."""
+    zone, now = athlete.zone(team), batch.now
+    stored, rejected = 0, list(content.rejections)
+    for index, reading in content.readings:
+        values, faults = admit(reading, team.profile, zone, now, index)
+        rejected += faults
+        allowed = []
+        for value in values:
+            group = team.profile.by_name[value.metric].group
+            # Withdrawing a value needs no consent.
+            if group in athlete.consent or value.value is None:
+                allowed.append(value)
+            else:
+                rejected.append(Rejection(f"no consent for {group} data", index, value.metric))
+        batch.add_values(team, athlete, sender, allowed)
+        stored += len(allowed)
+    for index, score in content.scores:
+        if fault := score_fault(score, zone, now) or _consent_fault(athlete, score):
+            rejected.append(Rejection(fault, index, "score"))
+        else:
+            batch.add_score(athlete, sender, score)
+            stored += 1
+    return stored, rejected
+
+
+def _consent_fault(athlete: Athlete, score: Score) -> str | None:
+    return None if athlete.consent or score.level is None else "no consent for any data"

@@ -1,0 +1,38 @@
+"""Each team's current model, swapped when the record holds another."""
+
+from sqlalchemy import Connection
+
+from twin_runtime.domain.team import Team
+from twin_runtime.service.database import Database
+from twin_runtime.service.directory import Directory
+from twin_runtime.service.training import load_model
+from twin_runtime.store import runs
+from twin_runtime.twin.model import TeamModel
+
+
+class Models:
+    def __init__(self, database: Database, directory: Directory) -> None:
+        self._database = database
+        self._directory = directory
+        self._versions: dict[str, tuple[int, int | None]] = {}
+        self.current: dict[str, TeamModel] = {}
+        """A team is absent until its saved model has been looked for."""
+        self.unusable: set[str] = set()
+        """Teams whose saved model does not load."""
+
+    def of(self, team: Team) -> TeamModel:
+        return self.current.get(team.id) or TeamModel.untrained(team)
+
+    async def refresh(self) -> None:
+        await self._database.read(self._load_changed)
+
+    def _load_changed(self, db: Connection) -> None:
+        teams = self._directory.as_of(db).teams
+        for team, standing in runs.standings(db).items():
+            version = (standing.epoch, standing.model_version)
+            if self._versions.get(team) != version:
+                saved = runs.load_model(db, team)
+                model = load_model(teams[team], saved)
+                (self.unusable.add if saved and not model else self.unusable.discard)(team)
+                self.current = {**self.current, team: model or TeamModel.untrained(teams[team])}
+                self._versions[team] = version

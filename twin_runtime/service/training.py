@@ -1,0 +1,137 @@
+"""One training run, in three steps: gather from the record, fit anywhere, commit.
+
+`fit` is stateless and takes and returns bytes, so any executor can run it.
+"""
+
+import logging
+import pickle
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cache
+from importlib.metadata import version
+from typing import Literal
+
+from sqlalchemy import URL, Connection
+from threadpoolctl import threadpool_limits
+
+from twin_runtime.advice.evidence import gather_evidence
+from twin_runtime.domain.history import History
+from twin_runtime.domain.readings import EARLIEST_DAY
+from twin_runtime.domain.schedule import NOON
+from twin_runtime.domain.team import Team
+from twin_runtime.learning.training import catch_up, train
+from twin_runtime.store import days, roster, runs
+from twin_runtime.store.record import Record
+from twin_runtime.store.runs import Outcome, Report, Run
+from twin_runtime.twin.model import TeamModel
+from twin_runtime.twin.steps import forecast, next_window
+
+log = logging.getLogger(__name__)
+
+Cause = Literal["scores", "drift", "schedule", "no model", "command"]
+
+
+@dataclass(frozen=True)
+class Job:
+    """A team as the record held it when the run began."""
+
+    team: Team
+    started_at: datetime
+    epoch: int
+    scores_version: int
+    histories: bytes
+    saved: tuple[int, bytes] | None
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: bytes | None
+    report: Report | None
+    """None where the model only caught up with the scores."""
+
+
+def gather(url: URL, team_id: str, now: datetime) -> Job:
+    with Record(url) as record, record.read() as db:
+        everyone = roster.load(db)
+        team = everyone.team(team_id)
+        histories = [
+            History.of(team, athlete.id, days.load(db, team, athlete))
+            for athlete in everyone.members[team_id].values()
+        ]
+        standing = runs.standings(db)[team_id]
+        saved = runs.load_model(db, team_id)
+    return Job(team, now, standing.epoch, standing.scores_version, pickle.dumps(histories), saved)
+
+
+def fit(job: Job, cause: Cause | None) -> Fitted:
+    """Retrain. With no cause, only fold in the new scores, unless they show drift."""
+    histories: list[History] = pickle.loads(job.histories)
+    today = job.started_at.astimezone(job.team.zone).date()
+    previous = load_model(job.team, job.saved)
+    # One thread leaves a core to intake, and is no slower at these sizes.
+    with threadpool_limits(1):
+        if cause is None and previous:
+            forecaster, drifted = catch_up(previous.forecaster, job.team, histories, today)
+            if not drifted:
+                return Fitted(_dump(replace(previous, forecaster=forecaster)), None)
+            cause = "drift"
+        training = train(job.team, histories, today, previous.forecaster if previous else None)
+        model = TeamModel(training.forecaster, gather_evidence(job.team, histories))
+    learning = training.forecaster.still_learning
+    outcome: Outcome = "kept previous" if training.kept_previous else "adopted"
+    report = Report(
+        cause or "no model",
+        "still learning" if learning else outcome,
+        training.scores,
+        training.skill,
+        training.choices,
+        learning,
+    )
+    return Fitted(_dump(model), report)
+
+
+def failure(cause: Cause | None, error: BaseException) -> Fitted:
+    """A failed run leaves the model as it is. The error's text is left out: it may hold values."""
+    return Fitted(None, Report(cause or "scores", "failed", note=type(error).__name__))
+
+
+def commit(db: Connection, job: Job, fitted: Fitted, now: datetime) -> Run | None:
+    """Store the run and its model, unless an erasure or a later run has overtaken them."""
+    team = job.team.id
+    standing = runs.standings(db)[team]
+    if standing.epoch != job.epoch:
+        return None
+    run, run_id = None, job.saved and job.saved[0]
+    if fitted.report:
+        run = Run(team, job.started_at, now, job.team.model, job.scores_version, fitted.report)
+        run_id = runs.add(db, run)
+    if fitted.model and run_id and job.scores_version >= (standing.model_scores_version or 0):
+        runs.save_model(db, team, run_id, job.scores_version, fitted.model)
+    return run and replace(run, id=run_id)
+
+
+def load_model(team: Team, saved: tuple[int, bytes] | None) -> TeamModel | None:
+    """A saved model, if it comes from these libraries and still works. It is only a cache."""
+    if saved is None:
+        return None
+    run, pickled = saved
+    libraries, _, body = pickled.partition(b"\n")
+    if libraries != _libraries():
+        return None
+    try:
+        model: TeamModel = replace(pickle.loads(body), run=run)
+        nobody = History.of(team, "", {})
+        forecast(model, [next_window(team, nobody, datetime.combine(EARLIEST_DAY, NOON))])
+    except Exception as error:
+        log.warning("the model of %s does not load (%s)", team.id, type(error).__name__)
+        return None
+    return model
+
+
+def _dump(model: TeamModel) -> bytes:
+    return _libraries() + b"\n" + pickle.dumps(model)
+
+
+@cache
+def _libraries() -> bytes:
+    return " ".join(map(version, ("twin-runtime", "numpy", "scikit-learn", "river"))).encode()

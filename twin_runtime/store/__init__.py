@@ -1,0 +1,1 @@
+"""The record: the only truth. Its functions take a connection, so callers own transactions."""

@@ -1,0 +1,126 @@
+"""Merged days. A day that changed since its twin last ran is merged as it is read."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import date
+
+from sqlalchemy import BigInteger, ColumnElement, Connection, bindparam, cast, select, update
+
+from twin_runtime.domain.days import Day, Measure, merge_days
+from twin_runtime.domain.readings import Value
+from twin_runtime.domain.team import Athlete, Team
+from twin_runtime.store import counters
+from twin_runtime.store.schema.columns import MICROSECONDS_A_DAY, from_microseconds
+from twin_runtime.store.schema.intake import days, readings, scores
+from twin_runtime.store.schema.roster import athletes
+
+_IS_DUE = days.c.merged.is_(None)
+
+
+@dataclass(frozen=True, slots=True)
+class Changed:
+    """A day that its twin has not seen, as it stood at `version`."""
+
+    athlete: int
+    when: date
+    version: int
+    day: Day
+
+
+def load(
+    db: Connection, team: Team, athlete: Athlete, first: date = date.min, last: date = date.max
+) -> dict[date, Day]:
+    """An athlete's days in order, without those that were withdrawn whole."""
+    within = days.c.day.between(first, last)
+    found = settled(db, athlete, within)
+    found |= {change.when: change.day for change in changed(db, team, [athlete], within)}
+    return {when: day for when, day in sorted(found.items()) if day.measures or day.score}
+
+
+def settled(db: Connection, athlete: Athlete, *where: ColumnElement[bool]) -> dict[date, Day]:
+    """The days that the twin has seen."""
+    query = select(days.c.day, days.c.merged).where(days.c.athlete == athlete.key, ~_IS_DUE, *where)
+    return {when: _decode(merged) for when, merged in db.execute(query)}
+
+
+def changed(
+    db: Connection, team: Team, members: Collection[Athlete], *where: ColumnElement[bool]
+) -> list[Changed]:
+    """Merge the days that these athletes' twins have not seen."""
+    where = (days.c.athlete.in_([athlete.key for athlete in members]), _IS_DUE, *where)
+    same_day = (scores.c.athlete == days.c.athlete) & (scores.c.day == days.c.day)
+    due = db.execute(
+        select(days.c.athlete, days.c.day, days.c.version, scores.c.level)
+        .select_from(days.outerjoin(scores, same_day))
+        .where(*where)
+    ).all()
+    if not due:
+        return []
+    values = _values(db, where)
+    merged = {one.key: merge_days(values[one.key], team, one.zone(team)) for one in members}
+    return [
+        Changed(key, when, version, Day(merged[key].get(when, {}), level))
+        for key, when, version, level in due
+    ]
+
+
+def settle(db: Connection, changes: Iterable[Changed]) -> None:
+    """Keep merged days. One that has changed again in the meantime stays due."""
+    rows = [
+        {"key": c.athlete, "when": c.when, "seen": c.version, "merged": _encode(c.day)}
+        for c in changes
+    ]
+    unchanged = update(days).where(
+        days.c.athlete == bindparam("key"),
+        days.c.day == bindparam("when"),
+        days.c.version == bindparam("seen"),
+    )
+    if rows:
+        db.execute(unchanged, rows)
+
+
+def due_athletes(db: Connection) -> list[int]:
+    return list(db.scalars(select(days.c.athlete).where(_IS_DUE).distinct()))
+
+
+def next_version(db: Connection) -> int:
+    return counters.advance(db, "days")
+
+
+def merge_again(db: Connection, team: str, since: date = date.min) -> None:
+    members = select(athletes.c.key).where(athletes.c.team == team)
+    stale = update(days).where(days.c.athlete.in_(members), days.c.day >= since)
+    db.execute(stale.values(merged=None, version=next_version(db)))
+
+
+def _values(db: Connection, where: Iterable[ColumnElement[bool]]) -> dict[int, list[Value]]:
+    # In any zone, a day's stamps lie within a day of that date in UTC. Saying so uses the key.
+    midnight = cast(days.c.day, BigInteger) * MICROSECONDS_A_DAY
+    stored = readings.c
+    of_that_day = (
+        (stored.athlete == days.c.athlete)
+        & stored.stamp.between(midnight - MICROSECONDS_A_DAY, midnight + 2 * MICROSECONDS_A_DAY)
+        & (stored.day == days.c.day)
+    )
+    columns = ("athlete", "source", "metric", "day", "timed", "stamp", "part")
+    query = (
+        select(*stored[columns], stored.value, stored.as_of, stored.provisional)
+        .select_from(days.join(readings, of_that_day))
+        .where(*where)
+    )
+    values: dict[int, list[Value]] = defaultdict(list)
+    for key, source, metric, day, timed, stamp, *rest in db.execute(query):
+        at = from_microseconds(stamp) if timed else None
+        values[key].append(Value(source, metric, day, at, *rest))
+    return values
+
+
+def _encode(day: Day) -> str:
+    return json.dumps([day.score, day.measures], separators=(",", ":"))
+
+
+def _decode(text: str) -> Day:
+    score, measures = json.loads(text)
+    return Day({name: Measure(*fields) for name, fields in measures.items()}, score)

@@ -1,0 +1,138 @@
+"""Teams, athletes and consent."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection, insert, select, update
+
+from twin_runtime.domain.errors import InputError
+from twin_runtime.domain.team import Athlete, Team, check_id
+from twin_runtime.store import counters, days, runs
+from twin_runtime.store.schema.roster import athletes, consents, teams
+
+_VERSION = "roster"
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Every team and athlete at one moment."""
+
+    teams: dict[str, Team]
+    members: dict[str, dict[str, Athlete]]
+    """By team and id."""
+    by_key: dict[int, Athlete]
+
+    def team(self, team: str) -> Team:
+        if team not in self.teams:
+            raise InputError(f"there is no team {team!r}; `twin team list` shows the teams")
+        return self.teams[team]
+
+    def athlete(self, team: str, athlete: str) -> Athlete:
+        if athlete not in self.members[self.team(team).id]:
+            raise InputError(f"team {team!r} has no athlete {athlete!r}")
+        return self.members[team][athlete]
+
+
+def version(db: Connection) -> int:
+    """Rises with every change to teams, athletes, consent or tokens."""
+    return counters.get(db, _VERSION)
+
+
+def mark_changed(db: Connection) -> None:
+    counters.advance(db, _VERSION)
+
+
+def load(db: Connection) -> Roster:
+    granted: dict[int, dict[str, bool]] = defaultdict(dict)
+    log = select(consents.c.athlete, consents.c.group, consents.c.granted).order_by(consents.c.id)
+    for key, group, yes in db.execute(log):
+        granted[key][group] = yes
+    all_teams = {
+        row.id: Team.model_validate_json(row.settings)
+        for row in db.execute(select(teams).order_by(teams.c.id))
+    }
+    roster = Roster(all_teams, {team: {} for team in all_teams}, {})
+    for row in db.execute(select(athletes).order_by(athletes.c.id)):
+        consent = frozenset(group for group, yes in granted[row.key].items() if yes)
+        zone = ZoneInfo(row.zone) if row.zone else None
+        athlete = Athlete(row.key, row.team, row.id, row.name, zone, consent)
+        roster.members[row.team][row.id] = roster.by_key[row.key] = athlete
+    return roster
+
+
+def add_team(db: Connection, team: Team, now: datetime) -> None:
+    if db.scalar(select(teams.c.id).where(teams.c.id == check_id(team.id))):
+        raise InputError(f"team {team.id!r} exists already")
+    row = {"id": team.id, "settings": _settings(team), "scores_version": 0, "epoch": 0}
+    db.execute(insert(teams).values(**row, created_at=now))
+    mark_changed(db)
+
+
+def update_team(db: Connection, team: Team, now: datetime) -> None:
+    """Replace a team's settings, and set aside whatever rested on the old ones."""
+    this_team = teams.c.id == team.id
+    old = Team.model_validate_json(
+        db.execute(select(teams.c.settings).where(this_team)).scalar_one()
+    )
+    if team.profile != old.profile:
+        raise InputError("a team's profile cannot change; add a new team instead")
+    db.execute(update(teams).where(this_team).values(settings=_settings(team)))
+    if team.source_order != old.source_order or team.score_from != old.score_from:
+        days.merge_again(db, team.id)
+    elif team.schedule != old.schedule:
+        # Earlier check-ins keep the training times that held when they were made.
+        days.merge_again(db, team.id, since=now.date() - timedelta(days=1))
+    if (team.score_from, team.model) != (old.score_from, old.model):
+        runs.forget_model(db, team.id)
+    mark_changed(db)
+
+
+def add_athlete(
+    db: Connection,
+    team: str,
+    athlete: str,
+    now: datetime,
+    name: str = "",
+    zone: ZoneInfo | None = None,
+) -> int:
+    """Add an athlete, who has consented to nothing yet, and return their key."""
+    same = (athletes.c.team == team) & (athletes.c.id == check_id(athlete))
+    if db.scalar(select(athletes.c.key).where(same)) is not None:
+        raise InputError(f"team {team!r} has an athlete {athlete!r} already")
+    key = secrets.randbits(63)
+    row = {"key": key, "team": team, "id": athlete, "name": name or athlete}
+    db.execute(insert(athletes).values(**row, zone=zone and zone.key, created_at=now))
+    mark_changed(db)
+    return key
+
+
+def update_athlete(db: Connection, key: int, name: str, zone: ZoneInfo | None) -> None:
+    this_athlete = athletes.c.key == key
+    db.execute(update(athletes).where(this_athlete).values(name=name, zone=zone and zone.key))
+    mark_changed(db)
+
+
+def record_consent(
+    db: Connection,
+    key: int,
+    groups: Iterable[str],
+    *,
+    granted: bool,
+    given_by: str,
+    recorded_by: str,
+    now: datetime,
+) -> None:
+    """Log that someone (the athlete, a guardian) gave or withdrew consent for metric groups."""
+    row = {"athlete": key, "granted": granted, "given_by": given_by, "recorded_by": recorded_by}
+    if rows := [{**row, "group": group, "recorded_at": now} for group in groups]:
+        db.execute(insert(consents), rows)
+        mark_changed(db)
+
+
+def _settings(team: Team) -> str:
+    # Defaults are left out, so a team on the default profile gains metrics that a release adds.
+    return team.model_dump_json(exclude_defaults=True)

@@ -1,0 +1,66 @@
+"""Who is who, and what they have allowed."""
+
+from sqlalchemy import BigInteger, Boolean, Column, String, Table, Text, UniqueConstraint
+
+from twin_runtime.store.schema.columns import Instant, athlete_key, metadata, serial_id, team_id
+
+teams = Table(
+    "teams",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("settings", Text, nullable=False),
+    Column("created_at", Instant, nullable=False),
+    # Rises with each commit that may change a score, so a training that is due survives a crash.
+    Column("scores_version", BigInteger, nullable=False),
+    # Rises when models must forget, so a run that began before that is thrown away.
+    Column("epoch", BigInteger, nullable=False),
+)
+
+athletes = Table(
+    "athletes",
+    metadata,
+    Column("key", BigInteger, primary_key=True, autoincrement=False),
+    team_id(),
+    Column("id", String, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("zone", String),
+    Column("created_at", Instant, nullable=False),
+    UniqueConstraint("team", "id"),
+)
+
+# A log: the latest row for an athlete and group stands.
+consents = Table(
+    "consents",
+    metadata,
+    serial_id(),
+    athlete_key(index=True),
+    Column("group", String, nullable=False),
+    Column("granted", Boolean, nullable=False),
+    Column("given_by", Text, nullable=False),
+    Column("recorded_by", String, nullable=False),
+    Column("recorded_at", Instant, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", String, primary_key=True),
+    team_id(),
+    Column("role", String, nullable=False),
+    athlete_key(nullable=True, index=True),
+    Column("label", Text, nullable=False),
+    Column("hash", String, nullable=False),
+    Column("created_at", Instant, nullable=False),
+    Column("revoked_at", Instant),
+)
+
+# All that stays of an erased athlete: the random key, by which copies and backups follow suit.
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("key", BigInteger, primary_key=True, autoincrement=False),
+    team_id(),
+    Column("erased_at", Instant, nullable=False),
+    Column("scrubbed", Boolean, nullable=False),
+)

@@ -1,0 +1,94 @@
+"""Tokens, which are `{id}.{secret}` and are kept only as hashes."""
+
+import hashlib
+import hmac
+import secrets
+from base64 import b64decode, b64encode
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlalchemy import Connection, insert, select, update
+
+from twin_runtime.domain.access import Principal, Role
+from twin_runtime.domain.errors import InputError
+from twin_runtime.domain.team import Athlete
+from twin_runtime.store import roster
+from twin_runtime.store.schema.roster import athletes, tokens
+
+# Mosquitto's own parameters. Stretching adds nothing to a secret of 192 random bits.
+_ITERATIONS = 101
+_SALT_BYTES = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    principal: Principal
+    label: str
+    created_at: datetime
+    hash: str = field(repr=False)
+    """In the form that Mosquitto's password file takes."""
+
+    def matches(self, token: str) -> bool:
+        salt = b64decode(self.hash.split("$")[3])
+        return hmac.compare_digest(_hash(token, salt), self.hash)
+
+
+def add(
+    db: Connection,
+    team: str,
+    role: Role,
+    now: datetime,
+    athlete: Athlete | None = None,
+    label: str = "",
+) -> str:
+    """Make a token. This is the only time that it can be seen."""
+    if role is Role.ATHLETE and athlete is None:
+        raise InputError("an athlete's token needs an athlete")
+    if role is Role.COACH and athlete is not None:
+        raise InputError("a coach's token covers the whole team, so it takes no athlete")
+    token_id = secrets.token_hex(6)
+    token = f"{token_id}.{secrets.token_hex(24)}"
+    db.execute(
+        insert(tokens).values(
+            id=token_id,
+            team=team,
+            role=role.value,
+            athlete=athlete and athlete.key,
+            label=label,
+            hash=_hash(token, secrets.token_bytes(_SALT_BYTES)),
+            created_at=now,
+        )
+    )
+    roster.mark_changed(db)
+    return token
+
+
+def revoke(db: Connection, team: str, token_id: str, now: datetime) -> None:
+    live = (tokens.c.team == team) & (tokens.c.id == token_id) & tokens.c.revoked_at.is_(None)
+    if not db.execute(update(tokens).where(live).values(revoked_at=now)).rowcount:
+        raise InputError(f"team {team!r} has no live token with the id {token_id!r}")
+    roster.mark_changed(db)
+
+
+def load(db: Connection) -> dict[str, Token]:
+    """Every live token, by id, oldest first."""
+    rows = db.execute(
+        select(tokens, athletes.c.id.label("athlete_id"))
+        .select_from(tokens.outerjoin(athletes, tokens.c.athlete == athletes.c.key))
+        .where(tokens.c.revoked_at.is_(None))
+        .order_by(tokens.c.created_at)
+    )
+    return {
+        row.id: Token(
+            Principal(row.id, row.team, Role(row.role), row.athlete_id),
+            row.label,
+            row.created_at,
+            row.hash,
+        )
+        for row in rows
+    }
+
+
+def _hash(token: str, salt: bytes) -> str:
+    digest = hashlib.pbkdf2_hmac("sha512", token.encode(errors="replace"), salt, _ITERATIONS)
+    return f"$7${_ITERATIONS}${b64encode(salt).decode()}${b64encode(digest).decode()}"

@@ -1,0 +1,82 @@
+"""Advice: reading it, limiting it, passing it on, following it up, and asking what if."""
+
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from twin_runtime.advice.limits import Limit
+from twin_runtime.domain.access import Role
+from twin_runtime.domain.messages import Advice, Cell, Message
+from twin_runtime.service import plans, what_if
+from twin_runtime.service.plans import Followed
+from twin_runtime.service.what_if import WhatIf
+from twin_runtime.store import limits
+from twin_runtime.store.series import ADVICE, PASSED_PLANS
+from twin_runtime.web.endpoints import ATHLETE, Call, Endpoints
+from twin_runtime.web.problems import Problem
+
+endpoints = Endpoints()
+
+
+@endpoints(
+    "GET",
+    ATHLETE + "/advice",
+    roles=(Role.COACH, Role.ATHLETE),
+    query={"day": "By default, the next training after today"},
+)
+async def latest_advice(call: Call) -> Advice:
+    """The last advice for a training. An athlete gets only the plan that a coach passed on."""
+    series = ADVICE if call.principal.role is Role.COACH else PASSED_PLANS
+    key, day = call.athlete.key, call.day() or call.team.schedule.next_after(call.now.date())
+    found = await call.runtime.database.read(series.latest, [key], day, day)
+    if day not in found[key]:
+        raise Problem(404, f"there is no advice for {day}")
+    return found[key][day]
+
+
+class Choice(Message):
+    advice: int = Field(ge=0, lt=2**63)
+    plan: int = 0
+
+
+@endpoints("POST", ATHLETE + "/passed-plans", body=Choice)
+async def pass_on(call: Call) -> Advice:
+    """Pass one plan on to the athlete, by the advice's id and the plan's index."""
+    choice = await call.body(Choice)
+    database = call.runtime.database
+    return await database.write(plans.pass_on, call.athlete, choice.advice, choice.plan, call.now)
+
+
+@endpoints("GET", ATHLETE + "/follow-ups")
+async def follow_ups(call: Call) -> list[Followed]:
+    """For each training that had a plan: whether it was followed, and which score came."""
+    return await call.runtime.database.read(plans.followed_plans, call.athlete)
+
+
+@dataclass(frozen=True)
+class Question:
+    changes: list[Cell]
+
+
+@endpoints("POST", ATHLETE + "/what-if", body=Question)
+async def ask_what_if(call: Call) -> WhatIf:
+    """The forecast for the next training with these values in its window."""
+    changes, model = (await call.body(Question)).changes, call.runtime.models.of(call.team)
+    database = call.runtime.database
+    return await database.read(what_if.ask, call.team, call.athlete, model, changes, call.now)
+
+
+@endpoints("GET", ATHLETE + "/limits")
+async def current_limits(call: Call) -> dict[str, Limit]:
+    """The coach's locks and narrowed ranges, by metric."""
+    key = call.athlete.key
+    found = await call.runtime.database.read(limits.load, [key])
+    return {metric: Limit(**limit) for metric, limit in found[key].items()}
+
+
+@endpoints("PUT", ATHLETE + "/limits", body=dict[str, Limit])
+async def replace_limits(call: Call) -> dict[str, Limit]:
+    """Replace the locks and narrowed ranges. The catalogue's safety limits cannot be lifted."""
+    wanted = await call.body(dict[str, Limit])
+    await call.runtime.adviser.set_limits(call.team, call.athlete, wanted)
+    return wanted

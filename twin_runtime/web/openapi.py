@@ -1,0 +1,59 @@
+"""The OpenAPI document, made from the declared endpoints."""
+
+import re
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any, Literal, get_type_hints
+
+from pydantic import TypeAdapter
+
+from twin_runtime.web.endpoints import Endpoint
+
+_Mode = Literal["validation", "serialization"]
+_PROBLEM = {"description": "An RFC 9457 problem", "content": {"application/problem+json": {}}}
+
+
+def document(endpoints: Sequence[Endpoint]) -> dict[str, Any]:
+    shapes: list[tuple[int, _Mode, TypeAdapter[Any]]] = []
+    for index, endpoint in enumerate(endpoints):
+        answer = get_type_hints(endpoint.answer)["return"]
+        shapes.append((index, "serialization", TypeAdapter(answer)))
+        if endpoint.body:
+            shapes.append((index, "validation", TypeAdapter(endpoint.body)))
+    schemas, shared = TypeAdapter.json_schemas(shapes, ref_template="#/components/schemas/{model}")
+
+    paths: dict[str, dict[str, Any]] = {}
+    for index, endpoint in enumerate(endpoints):
+        answer = {"description": "OK", "content": _json(schemas[index, "serialization"])}
+        operation = {
+            "summary": endpoint.answer.__doc__,
+            "description": "Roles: " + ", ".join(endpoint.roles),
+            "parameters": _parameters(endpoint),
+            "responses": {"200": answer, "default": _PROBLEM},
+        }
+        if endpoint.body:
+            operation["requestBody"] = {"content": _json(schemas[index, "validation"])}
+        paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = operation
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "twin-runtime", "version": version("twin-runtime")},
+        "paths": paths,
+        "security": [{"token": []}],
+        "components": {
+            "schemas": shared.get("$defs", {}),
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _json(schema: dict[str, Any]) -> dict[str, Any]:
+    return {"application/json": {"schema": schema}}
+
+
+def _parameters(endpoint: Endpoint) -> list[dict[str, Any]]:
+    text = {"schema": {"type": "string"}}
+    in_path = re.findall(r"{(\w+)}", endpoint.path)
+    return [{"name": name, "in": "path", "required": True, **text} for name in in_path] + [
+        {"name": name, "in": "query", "description": meaning, **text}
+        for name, meaning in endpoint.query.items()
+    ]

@@ -1,0 +1,46 @@
+"""The HTTP server."""
+
+import importlib
+import pkgutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+
+from twin_runtime.service.runtime import Runtime
+from twin_runtime.web import api, health, openapi
+from twin_runtime.web.endpoints import RUNTIME, Endpoint
+from twin_runtime.web.problems import as_problems
+
+
+def all_endpoints() -> list[Endpoint]:
+    names = (f"{api.__name__}.{module.name}" for module in pkgutil.iter_modules(api.__path__))
+    return [endpoint for name in names for endpoint in importlib.import_module(name).endpoints]
+
+
+def build_app(runtime: Runtime) -> web.Application:
+    endpoints = all_endpoints()
+
+    async def describe(request: web.Request) -> web.Response:
+        return web.json_response(openapi.document(endpoints))
+
+    limit = runtime.settings.max_payload_bytes
+    app = web.Application(middlewares=[as_problems], client_max_size=limit)
+    app[RUNTIME] = runtime
+    app.add_routes(health.routes)
+    app.router.add_get("/openapi.json", describe)
+    app.add_routes(web.route(one.method, one.path, one.handle) for one in endpoints)
+    return app
+
+
+@asynccontextmanager
+async def listening(runtime: Runtime, app: web.Application) -> AsyncIterator[int]:
+    """Serve the app, and yield the port."""
+    # No access log: paths name athletes, and links carry secrets.
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, runtime.settings.host, runtime.settings.http_port).start()
+        yield runner.addresses[0][1]
+    finally:
+        await runner.cleanup()
