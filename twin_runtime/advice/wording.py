@@ -22,8 +22,8 @@ _SENTENCES = {
     "light_min": "{When}, get about {amount} of {label}, such as walking",
     "intense_min 0": "Skip {label} {when}",
     "moderate_min 0": "Skip {label} {when}",
-    "training_load 0": "Rest {when}, with no {label}",
-    "training_load": "Keep {label} (effort times minutes) under {amount} {when}",
+    "training_load 0": "Rest {when}",
+    "training_load": "Keep {label}, which is effort times minutes, under {amount} {when}",
     "up": "{When}, bring {label} up to about {amount}",
     "down": "Keep {label} under {amount} {when}",
 }
@@ -49,6 +49,8 @@ def instructions(
             label=metric.label,
         )
         start = f"{amount(old, metric)} so far" if so_far else f"usually {amount(old, metric)}"
+        if keys[0] == "training_load 0":
+            start = f"usual {metric.label}: {amount(old, metric)}"
         sentences.append(f"{sentence} ({start}).")
     return " ".join(sentences)
 
@@ -70,7 +72,8 @@ def amount(value: float, metric: Metric) -> str:
     if metric.unit == "min" and value >= 120:
         hours, minutes = divmod(5 * round(value / 5), 60)
         return f"{hours} h {minutes:02}" if minutes else f"{hours} h"
-    number = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    is_fine = metric.lever is None or metric.lever.step % 1
+    number = f"{value:,.4g}" if is_fine else f"{value:,.0f}"
     return f"{number} {metric.unit}".rstrip()
 
 

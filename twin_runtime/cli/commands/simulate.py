@@ -57,7 +57,6 @@ def simulate(
         _publish(squad, broker, token)
     else:
         from device_adapters.long_table import write_long_table
-
         from simulators.recording import days_of
 
         write_long_table(days_of(squad.athletes, squad.days), sys.stdout)
