@@ -1,0 +1,89 @@
+"""What an adapter is, and what it is given. A new vendor is one module with one `Adapter`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from device_adapters.faults import Problem, UnreadableError, UnsettledError, quoted
+from device_adapters.inputs import InputFile
+from device_adapters.options import FileOptions
+from device_adapters.sheets import Preview
+from device_adapters.totals import Found, Totals
+from twin_runtime.domain.errors import InputError
+
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
+"""What reading a record of the wrong shape raises."""
+
+
+@dataclass
+class Export:
+    """The files that one source wrote at one time, and what has been read from them."""
+
+    files: list[InputFile]
+    options: FileOptions
+    now: datetime
+    owner: str | None = None
+    """The athlete, for files that do not name one themselves."""
+    default_zone: ZoneInfo | None = None
+    problems: list[Problem] = field(default_factory=list)
+    athletes: dict[str, Totals] = field(default_factory=dict)
+
+    def totals(self, athlete: str | None = None) -> Totals:
+        """Where the days of this athlete, or else of the owner, are collected."""
+        athlete = athlete or self.owner
+        if athlete is None:
+            raise UnsettledError(
+                f"{self.files[0].place}: it does not say whose data it is. Add --athlete ID.",
+                "athlete",
+            )
+        if athlete not in self.athletes:
+            zone = self.options.zone_of(athlete) or self.default_zone
+            profile = self.options.profile
+            self.athletes[athlete] = Totals(athlete, zone, profile, self.now, self.report)
+        return self.athletes[athlete]
+
+    def report(self, place: str, reason: str) -> None:
+        self.problems.append(Problem(place, reason))
+
+    @contextmanager
+    def reading(self, place: str, what: str = "") -> Iterator[None]:
+        """Read one record or file. If it is bad, that is reported and the rest goes on."""
+        try:
+            yield
+        except MALFORMED as error:
+            self.report_error(place, error, what)
+
+    def report_error(self, place: str, error: Exception, what: str = "") -> None:
+        if isinstance(error, UnreadableError):
+            reason = str(error)
+        elif isinstance(error, InputError):
+            raise error
+        elif isinstance(error, KeyError):
+            reason = f"{quoted(error.args[0])} is missing"
+        else:  # Python's own message could repeat a measured value
+            reason = "a field has the wrong type or form"
+        self.report(place, f"{what}: {reason}" if what else reason)
+
+    def found(self, source: str) -> Iterator[Found]:
+        days = [day for totals in self.athletes.values() if (day := totals.last_day)]
+        for totals in self.athletes.values() if days else ():
+            yield from totals.found(source, max(days))
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """Recognises one format by its content, and reads it into day totals."""
+
+    name: str
+    source: str
+    """The vendor. Two sources are never added together."""
+    recognises: Callable[[Preview, FileOptions], bool]
+    read: Callable[[Export], None]
+    joins_files: bool = False
+    """Whether the files of a folder or ZIP make one export. Otherwise each file is one."""
+    takes_messages: bool = False
+    """Whether gateways may send its JSON to `in/{name}`."""
+    has_own_metrics: bool = False
+    """Whether, with no team, its columns outside the profile are metrics of their own."""

@@ -1,0 +1,81 @@
+"""Files as merged days in memory, for the commands that need no server and no data folder."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from device_adapters.columns import metric_named
+from device_adapters.files import FileOptions, Found, Problem, read_files
+from device_adapters.progress import Progress
+from device_adapters.sheets import key
+from twin_runtime.domain.days import Day, latest_versions, merge_days
+from twin_runtime.domain.profile import Profile
+from twin_runtime.domain.readings import Reading, Score, Value, admit, score_fault
+from twin_runtime.domain.team import Team
+
+UTC_ZONE = ZoneInfo("UTC")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    profile: Profile
+    """The profile asked for, with the tables' own columns added."""
+    days: dict[str, dict[date, Day]]
+    """By athlete, in the order of their ids."""
+    problems: list[Problem]
+
+    def metric_named(self, header: str) -> str:
+        """The metric that a column became: `Resting HR` is resting_hr_bpm."""
+        if header in self.profile.column:
+            return header
+        meaning = metric_named(header, FileOptions(profile=self.profile))
+        alike = (name for name in (*self.profile.column, "score") if key(name) == key(header))
+        return meaning.metric if meaning else next(alike, header)
+
+
+def load_dataset(
+    paths: Iterable[Path], options: FileOptions, now: datetime, progress: Progress | None = None
+) -> Dataset:
+    """Read files by the same checks and merging that the record applies."""
+    problems: list[Problem] = []
+    by_athlete: dict[str, list[Found]] = defaultdict(list)
+    names: dict[str, object] = {}
+    for each in read_files(paths, replace(options, standalone=True), now, progress):
+        if isinstance(each, Problem):
+            problems.append(each)
+        else:
+            by_athlete[each.athlete].append(each)
+            names.update(each.item.values if isinstance(each.item, Reading) else {})
+    profile = options.profile.with_columns(sorted(names))
+    days = {
+        athlete: _days(by_athlete.pop(athlete), profile, now, problems)
+        for athlete in sorted(by_athlete)
+    }
+    return Dataset(profile, {athlete: own for athlete, own in days.items() if own}, problems)
+
+
+def _days(
+    found: list[Found], profile: Profile, now: datetime, problems: list[Problem]
+) -> dict[date, Day]:
+    zone = next((each.zone for each in found if each.zone), UTC_ZONE)
+    values: list[Value] = []
+    scores: list[Score] = []
+    for each in found:
+        if isinstance(each.item, Reading):
+            admitted, rejections = admit(each.item, profile, zone, now)
+            values += admitted
+            reasons = (": ".join(filter(None, (r.metric, r.reason))) for r in rejections)
+            problems += (Problem(each.place, reason) for reason in reasons)
+        elif fault := score_fault(each.item, zone, now):
+            problems.append(Problem(each.place, fault))
+        else:
+            scores.append(each.item)
+    levels = {s.day: s.level for s in sorted(scores, key=lambda score: score.as_of or now)}
+    team = Team(id="files", zone=zone, profile=profile)
+    measures = merge_days(latest_versions(values), team, zone)
+    return {
+        day: Day(measures.get(day, {}), levels.get(day)) for day in sorted({*measures, *levels})
+    }

@@ -1,0 +1,145 @@
+"""Dates and times as people write them. A column's own dates settle day or month first."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from functools import lru_cache
+from typing import NamedTuple
+
+from device_adapters.faults import UnreadableError, UnsettledError, quoted
+from device_adapters.options import DateOrder
+from device_adapters.sheets import key
+
+# How each month's name starts in English, German, French, Spanish, Italian, Portuguese, Dutch
+# and the Scandinavian languages.
+_MONTHS = (
+    ("jan", "ene", "gen"),
+    ("feb", "fev"),
+    ("mar", "mrz", "mrt", "maa"),
+    ("apr", "avr", "abr"),
+    ("may", "mai", "maj", "mag", "mei"),
+    ("jun", "juin", "giu"),
+    ("jul", "juil", "lug"),
+    ("aug", "aou", "ago"),
+    ("sep", "set"),
+    ("oct", "okt", "ott", "out"),
+    ("nov",),
+    ("dec", "dez", "des", "dic"),
+)
+_CLOCK = re.compile(
+    r"(?<![\d:+])(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?\s?m\.?)?"
+    r"\s*(z|utc|gmt)?\s*(?:([-+])(\d\d?):?(\d\d)?)?$",
+    re.IGNORECASE,
+)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
+
+
+class Stamp(NamedTuple):
+    """A date as written, with its time and offset where there are any."""
+
+    day: date
+    clock: time | None = None
+
+    @property
+    def moment(self) -> datetime:
+        return datetime.combine(self.day, self.clock or time())
+
+
+class Dates:
+    """Reads the dates of one column or file."""
+
+    def __init__(self, cells: Iterable[str], order: DateOrder | None) -> None:
+        self._shown: set[DateOrder] = set()
+        self._stated = order
+        for cell in set(cells):
+            as_dmy, as_mdy = _stamp(cell, "dmy"), _stamp(cell, "mdy")
+            if (as_dmy is None) != (as_mdy is None):
+                self._shown.add("dmy" if as_dmy else "mdy")
+
+    def read(self, text: str, place: str) -> Stamp:
+        as_dmy, as_mdy = _stamp(text, "dmy"), _stamp(text, "mdy")
+        order = self._stated or (next(iter(self._shown)) if len(self._shown) == 1 else None)
+        if order is None and as_dmy != as_mdy:
+            cause = "the file has dates of both kinds" if self._shown else "no date settles it"
+            raise UnsettledError(
+                f"{place}: {quoted(text)} is ambiguous: day first or month first? "
+                f"{cause.capitalize()}. Add --date-order dmy or --date-order mdy.",
+                "date_order",
+            )
+        stamp = as_mdy if order == "mdy" else as_dmy
+        if stamp is None:
+            hint = f" in the order {order}" if as_dmy or as_mdy else "; write it like 2026-05-04"
+            # A shifted row can put a diary note here, so only what looks like a date is repeated.
+            shown = quoted(text) if re.fullmatch(r"[\d\W]+", text) else "the date"
+            raise UnreadableError(f"{shown} is not a valid date{hint}" if text else "no date")
+        return stamp
+
+
+def is_date(text: str) -> bool:
+    return bool(_stamp(text, "dmy") or _stamp(text, "mdy"))
+
+
+def read_time(text: str) -> time | None:
+    """A time of day at the end of the text: 21:15, 9:15 pm or 21:15:00+02:00."""
+    match = _CLOCK.search(text)
+    if match is None:
+        return None
+    hour, minute, second, half, utc, sign, offset_hours, offset_minutes = match.groups()
+    hours = int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour)
+    try:
+        offset = timedelta(hours=int(offset_hours or 0), minutes=int(offset_minutes or 0))
+        zone = timezone(-offset if sign == "-" else offset) if sign else UTC if utc else None
+        return time(hours, int(minute), int(second or 0), tzinfo=zone)
+    except ValueError:
+        return None
+
+
+def read_instant(text: str) -> datetime:
+    """A machine's timestamp, year first, with or without an offset."""
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        stamp = _stamp(text, "dmy")
+    if stamp is None or stamp != _stamp(text, "mdy"):
+        raise UnreadableError("not a valid date and time")
+    return stamp.moment
+
+
+@lru_cache(maxsize=8192)
+def _stamp(text: str, order: DateOrder) -> Stamp | None:
+    text = text.removeprefix("'")
+    if len(text) > 64:
+        return None
+    if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's count of days
+        seconds = round(float(text.replace(",", ".")) * 86_400)
+        moment = _SPREADSHEET_EPOCH + timedelta(seconds=seconds)
+        return Stamp(moment.date(), moment.time() if seconds % 86_400 else None)
+    if re.fullmatch(r"1\d{9}(\d{3})?", text):  # Unix time, in seconds or milliseconds
+        moment = datetime.fromtimestamp(int(text[:10]), UTC)
+        return Stamp(moment.date(), moment.timetz())
+    clock = read_time(text)
+    if clock is not None:
+        text = _CLOCK.sub("", text).rstrip("Tt ,")
+    try:
+        return Stamp(_date(text, order), clock)
+    except ValueError:
+        return None
+
+
+def _date(text: str, order: DateOrder) -> date:
+    if re.fullmatch(r"(19|20)\d{6}", text):
+        return date.fromisoformat(text)
+    numbers = re.findall(r"\d+", text)
+    words = re.findall(r"[a-z]+", key(text))
+    months = [n for word in words for n, starts in enumerate(_MONTHS, 1) if word.startswith(starts)]
+    if len(numbers) == 2 and months:  # the last, since a weekday such as "mardi" comes first
+        year, day = numbers if len(numbers[0]) == 4 else reversed(numbers)
+        month = str(months[-1])
+    elif len(numbers[0] if numbers else "") == 4:
+        year, month, day = numbers
+    else:
+        first, second, year = numbers
+        day, month = (first, second) if order == "dmy" else (second, first)
+    if len(year) not in (2, 4) or len(month) > 2 or len(day) > 2:
+        raise ValueError("not a date")
+    return date(int(year) + 2000 * (len(year) == 2), int(month), int(day))

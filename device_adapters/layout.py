@@ -1,0 +1,184 @@
+"""One table's layout: which columns say who and when, and how each other cell is read."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import islice
+
+from device_adapters import columns
+from device_adapters.adapter import Export
+from device_adapters.columns import ATHLETE, DAY, IGNORE, Meaning
+from device_adapters.dates import is_date
+from device_adapters.faults import UnreadableError, UnsettledError, quoted
+from device_adapters.long_table import unescape
+from device_adapters.numbers import Numbers, is_blank, is_number
+from device_adapters.sheets import Row, Sheet, key
+from twin_runtime.domain.catalogue import RED_FLAGS, Metric
+from twin_runtime.domain.errors import InputError
+from twin_runtime.domain.profile import SCORE
+
+RATINGS = ("mood", "fatigue", "soreness", "stress", "sleep_quality", "readiness")
+_ANSWERS = dict.fromkeys(["yes", "y", "true", "x", "ja", "oui", "si", "wahr"], 1.0)
+_ANSWERS |= dict.fromkeys(["no", "n", "false", "nein", "nei", "nej", "non", "falsch"], 0.0)
+
+CellReader = tuple[str, Callable[[Row], float | None]]
+
+
+class Layout:
+    def __init__(self, sheet: Sheet, export: Export) -> None:
+        self._sheet, self._export, self._options = sheet, export, export.options
+        self._taken: set[int] = set()
+        days = columns.candidates(DAY, sheet.keys, self._options)
+        # `Day` may hold weekdays or numbers, beside a `Date`.
+        dated = (c for c in days if any(map(is_date, islice(filter(None, sheet.cells(c)), 50))))
+        self.day = next(dated, days[0])
+        self._taken.update(days)
+        self.time = self._take(columns.TIME)
+        names = [self._take(columns.FIRST_NAME), self._take(columns.LAST_NAME)]
+        athlete = self._take(ATHLETE)
+        self.athlete = [c for c in (names if athlete is None else [athlete]) if c is not None]
+        self.is_long = all(self._find(role) for role in (columns.METRIC, columns.VALUE))
+        self._metric, self._value, self._unit = (
+            self._take(role) if self.is_long else None
+            for role in (columns.METRIC, columns.VALUE, columns.UNIT)
+        )
+        free = [c for c in range(len(sheet.header)) if c not in self._taken]
+        measured = free if self._value is None else [self._value]
+        self._numbers = Numbers(sheet, measured, self._options.mapping.decimal)
+        self._is_ours = sheet.keys[self.day] == DAY and all(
+            sheet.keys[column] == ATHLETE for column in self.athlete
+        )
+        self._by_label: dict[tuple[str, str], list[CellReader]] = {}
+        self._readers = [] if self.is_long else self._wide_readers(free)
+
+    def cells(self, row: Row) -> list[CellReader]:
+        """The metrics in a row, each with the function that reads it."""
+        if self._value is None:
+            return self._readers
+        label, unit = unescape(row.cell(self._metric)), row.cell(self._unit)
+        if not label:
+            raise UnreadableError("no metric")
+        if (label, unit) not in self._by_label:
+            reader = self._reader(label, self._value, unit)
+            if reader is None and columns.mapped(label, self._options) != IGNORE:
+                raise UnreadableError(f"unknown metric {quoted(label)}")
+            self._by_label[label, unit] = [reader] if reader else []
+        return self._by_label[label, unit]
+
+    def _find(self, role: str) -> list[int]:
+        return columns.candidates(role, self._sheet.keys, self._options)
+
+    def _take(self, role: str) -> int | None:
+        found = self._find(role)
+        self._taken.update(found)
+        return found[0] if found else None
+
+    def _wide_readers(self, free: Iterable[int]) -> list[CellReader]:
+        readers: dict[str, CellReader] = {}
+        read_from: dict[str, str] = {}
+        session = [*self._find(columns.RPE)[:1], *self._find(columns.MINUTES)[:1]]
+        for column in free:
+            header = self._sheet.header[column]
+            is_empty = all(map(is_blank, self._sheet.cells(column)))
+            is_index = not header or key(header).startswith("unnamed_")
+            if is_empty or is_index or columns.mapped(header, self._options) == IGNORE:
+                continue
+            reader = self._reader(header, column)
+            if reader and reader[0] in readers:
+                raise UnsettledError(
+                    f"{self._sheet.place}: the columns {quoted(read_from[reader[0]])} and "
+                    f"{quoted(header)} both give {reader[0]}. Remove one, or add "
+                    f"--column {quoted(header + '=ignore')}.",
+                    "columns",
+                )
+            if reader:
+                readers[reader[0]], read_from[reader[0]] = reader, header
+            elif column not in session or len(session) < 2:
+                hint = "" if self._options.standalone else "; --column can map it to a metric"
+                self._export.report(self._sheet.place, f"column {quoted(header)} is not read{hint}")
+        if len(session) == 2 and "training_load" in self._options.profile.column:
+            readers.setdefault("training_load", ("training_load", partial(self._load, *session)))
+        return list(readers.values())
+
+    def _reader(self, label: str, column: int, unit: str = "") -> CellReader | None:
+        if columns.candidates(SCORE, [key(label)], self._options):
+            return SCORE, partial(self._score, column)
+        meaning = columns.metric_named(label, self._options)
+        if meaning:
+            metric = self._options.profile.by_name[meaning.metric]
+            self._check_scale(label, metric)
+            unit = self._unit_of(label, column, Meaning(metric.name, unit or meaning.unit))
+            return metric.name, partial(self._measure, column, metric, unit)
+        target = columns.mapped(label, self._options)
+        if not self._options.standalone or target == IGNORE:
+            return None
+        cells = [] if self.is_long else [c for c in self._sheet.cells(column) if not is_blank(c)]
+        levels = {level.casefold() for level in self._options.profile.levels}
+        if cells and all(cell.casefold() in levels for cell in cells):
+            return target or label, partial(self._score, column)
+        if 2 * sum(is_number(cell) or cell.lower() in _ANSWERS for cell in cells) < len(cells):
+            return None
+        return target or label, partial(self._measure, column, None, "")
+
+    def _unit_of(self, label: str, column: int, meaning: Meaning) -> str:
+        if meaning.unit or meaning.metric != "distance_km":
+            return meaning.unit
+        unit = self._options.mapping.distance_unit
+        if unit is None and any(cell[-1:].isdigit() for cell in self._sheet.cells(column)):
+            raise unstated_distance(f"{self._sheet.place}, column {quoted(label)}")
+        return unit or ""
+
+    def _check_scale(self, label: str, metric: Metric) -> None:
+        """Clubs rate both ways, so only a table in our own words is taken to use our scales."""
+        is_ours = self._is_ours and label.lower() == metric.name
+        is_stated = metric.name in self._options.mapping.scales
+        if metric.name in RATINGS and not (is_ours or is_stated or self._options.standalone):
+            low, high = f"{metric.low:g}", f"{metric.high:g}"
+            raise UnsettledError(
+                f"{self._sheet.place}: the scale of {quoted(label)} is not known, and clubs rate "
+                f"both ways. State it as worst..best: --scale {metric.name}={high}..{low} if "
+                f"{high} is the worst, or --scale {metric.name}={low}..{high} if it is the best.",
+                "scales",
+            )
+
+    def _measure(self, column: int, metric: Metric | None, unit: str, row: Row) -> float | None:
+        is_flag = metric is not None and metric.name in RED_FLAGS
+        if (is_flag or metric is None) and row.cell(column).lower() in _ANSWERS:
+            return _ANSWERS[row.cell(column).lower()]
+        value = self._numbers.read(row, column, metric, unit)
+        if value is None or metric is None:
+            return value
+        if scale := self._options.mapping.scales.get(metric.name):
+            share = (value - scale.worst) / (scale.best - scale.worst)
+            if not 0 <= share <= 1:
+                raise UnreadableError(f"off the scale {scale.worst:g}..{scale.best:g}")
+            return float(share < 1) if is_flag else metric.low + share * (metric.high - metric.low)
+        if is_flag and value not in (0, 1):
+            raise UnreadableError("out of range: 0 or 1")
+        return value
+
+    def _score(self, column: int, row: Row) -> float | None:
+        text = row.cell(column)
+        if is_blank(text):
+            return None
+        score = self._numbers.read(row, column, None) if is_number(text) else text
+        try:
+            return self._options.profile.level_of(score)
+        except InputError as error:
+            raise UnreadableError(str(error)) from None
+
+    def _load(self, rpe_column: int, minutes_column: int, row: Row) -> float | None:
+        rpe = self._numbers.read(row, rpe_column, None)
+        minutes = self._numbers.read(row, minutes_column, _SESSION_LENGTH)
+        if rpe is not None and not 0 <= rpe <= 10:
+            raise UnreadableError("RPE is out of range: 0 to 10")
+        return None if rpe is None or minutes is None else rpe * minutes
+
+
+_SESSION_LENGTH = Metric(name="session_min", label="session", group="load", unit="min", high=999)
+
+
+def unstated_distance(place: str) -> UnsettledError:
+    return UnsettledError(
+        f"{place}: the unit of distance is not stated. Add --distance-unit km, mi or m.",
+        "distance_unit",
+    )

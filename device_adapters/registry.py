@@ -1,0 +1,31 @@
+"""The adapters, in the order in which they are asked. Tables come last, as they take the most."""
+
+from functools import cache
+from importlib.metadata import entry_points
+
+from device_adapters import fitbit, pmsys, table
+from device_adapters.adapter import Adapter
+from twin_runtime.domain.errors import InputError
+
+ENTRY_POINT_GROUP = "twin_runtime.adapters"
+
+BUILT_IN = (
+    fitbit.ADAPTER,
+    pmsys.ADAPTER,
+    table.ADAPTER,
+)
+
+
+@cache
+def adapters() -> tuple[Adapter, ...]:
+    """Those that other installed packages add, then the built-in ones."""
+    added = []
+    for point in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda point: point.name):
+        try:
+            adapter = point.load()
+        except Exception as error:
+            raise InputError(f"the adapter {point.value} does not load: {error}") from error
+        if not isinstance(adapter, Adapter):
+            raise InputError(f"the entry point {point.value} is not an Adapter")
+        added.append(adapter)
+    return (*added, *BUILT_IN)

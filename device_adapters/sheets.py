@@ -1,0 +1,217 @@
+"""Rows and headers from CSV and xlsx files, as people save them."""
+
+import csv
+import io
+import re
+import unicodedata
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from device_adapters.faults import LimitError, UnreadableError
+from device_adapters.inputs import MB, InputFile, decode, open_zip
+
+MAX_TITLE_ROWS = 30
+MAX_COLUMNS = 5000
+MAX_CELLS = 3_000_000
+MAX_WORKBOOK_BYTES = 200 * MB
+_DELIMITERS = ",;\t|"
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
+
+IsHeader = Callable[[Sequence[str]], bool]
+"""Given a row's cells as `key` spells them, says whether it is the header."""
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int | None) -> str:
+        """Rows can be short, and a column can be absent."""
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The rows under one header."""
+
+    place: str
+    header: list[str]
+    rows: list[Row]
+    delimiter: str
+    """Empty for a workbook."""
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [key(cell) for cell in self.header]
+
+    def column(self, *keys: str) -> int | None:
+        """The position of the first of these headers that the sheet has."""
+        return next((self.keys.index(name) for name in keys if name in self.keys), None)
+
+    def cells(self, column: int | None) -> Iterator[str]:
+        return (row.cell(column) for row in self.rows)
+
+    def place_of(self, row: Row) -> str:
+        return f"{self.place}, line {row.line}"
+
+    def check_width(self, row: Row) -> None:
+        """An unquoted comma shifts every cell after it, so such a row cannot be trusted."""
+        if len(row.cells) > len(self.header):
+            raise UnreadableError("the row has more cells than the header")
+
+
+@lru_cache(maxsize=4096)
+def key(header: str) -> str:
+    """A header without its case, accents and punctuation: `Fat (g)` is `fat_g`."""
+    plain = unicodedata.normalize("NFKD", header[:200].casefold())
+    return "_".join(re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", plain)))
+
+
+class Preview:
+    """The start of a file, from which its format is recognised."""
+
+    def __init__(self, file: InputFile) -> None:
+        self.file = file
+
+    @cached_property
+    def head(self) -> bytes:
+        return self.file.head()
+
+    @cached_property
+    def text(self) -> str:
+        whole_lines = re.match(rb"(?s).*\n\0?", self.head)  # a cut character would mislead
+        cut = whole_lines and len(self.head) < self.file.size
+        return decode(whole_lines[0] if whole_lines and cut else self.head)
+
+    @cached_property
+    def is_json(self) -> bool:
+        return re.match(r'\s*(\{\s*["}]|\[\s*[]\[{])', self.text) is not None
+
+    def has_fields(self, *names: str) -> bool:
+        """Whether it is JSON that starts with all of these field names in it."""
+        return self.is_json and all(re.search(rf'"{name}"\s*:', self.text) for name in names)
+
+    def has_header(self, is_header: IsHeader) -> bool:
+        return any(map(is_header, self._top_rows))
+
+    @cached_property
+    def _top_rows(self) -> list[list[str]]:
+        if _is_workbook(self.head):
+            tops = [list(islice(rows, MAX_TITLE_ROWS)) for _, rows in _worksheets(self.file)]
+        elif self.is_json:
+            tops = []
+        else:
+            # A study's header can be longer than the head.
+            is_cut = self.text.count("\n") < 2 and self.text.count(",") > 100
+            text = self.file.text() if is_cut else self.text
+            tops = [_top(text, mark) for mark in _DELIMITERS if mark in text]
+        return [[key(cell) for cell in row.cells] for rows in tops for row in rows]
+
+
+def read_sheets(file: InputFile, is_header: IsHeader) -> Iterator[Sheet]:
+    """Each sheet that has such a header, without empty rows and repeats of the header."""
+    for place, delimiter, rows in read_rows(file, is_header):
+        for row in islice(rows, MAX_TITLE_ROWS):
+            if is_header([key(cell) for cell in row.cells]):
+                body = [below for below in rows if below.cells != row.cells]
+                yield Sheet(place, row.cells, body, delimiter)
+                break
+
+
+def read_rows(file: InputFile, is_header: IsHeader) -> Iterator[tuple[str, str, Iterator[Row]]]:
+    """The place, delimiter and rows of each sheet. The header shows which delimiter is in use."""
+    if _is_workbook(file.head()):
+        for title, rows in _worksheets(file):
+            yield f"{file.place}, sheet {title!r}", "", _bounded(rows, file)
+        return
+    text = file.text()
+    widths = {
+        mark: len(row.cells)
+        for mark in _DELIMITERS
+        for row in reversed(_top(text, mark))
+        if is_header([key(cell) for cell in row.cells])
+    }
+    delimiter = max(widths, key=widths.__getitem__, default=",")
+    yield file.place, delimiter, _bounded(_csv_rows(text, delimiter), file)
+
+
+def _top(text: str, delimiter: str) -> list[Row]:
+    try:
+        return list(islice(_csv_rows(text[:MB], delimiter), MAX_TITLE_ROWS))
+    except UnreadableError:
+        return []
+
+
+def _csv_rows(text: str, delimiter: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if row := _tidy(cells):
+                yield Row(line, row)
+            line = reader.line_num + 1
+    except csv.Error:
+        raise UnreadableError(f"line {line} has a quote that is never closed") from None
+
+
+def _tidy(cells: list[str]) -> list[str]:
+    cells = [(cell if cell.isascii() else cell.translate(_INVISIBLE)).strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _bounded(rows: Iterator[Row], file: InputFile) -> Iterator[Row]:
+    cells = 0
+    for row in rows:
+        cells += len(row.cells)
+        if len(row.cells) > MAX_COLUMNS or cells > MAX_CELLS:
+            limits = f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"
+            raise LimitError(f"{file.place}: over the limit of {limits}; split the table")
+        yield row
+
+
+def _is_workbook(head: bytes) -> bool:
+    return head.startswith(b"PK\3\4")
+
+
+def _worksheets(file: InputFile) -> Iterator[tuple[str, Iterator[Row]]]:
+    import openpyxl  # slow to import, and most reads need no workbook
+
+    with file.open() as stream, warnings.catch_warnings(action="ignore"):
+        if sum(m.file_size for m in open_zip(file, stream).infolist()) > MAX_WORKBOOK_BYTES:
+            raise LimitError(f"{file.place}: unpacks to over {MAX_WORKBOOK_BYTES // MB} MB")
+        try:
+            workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        except Exception:  # openpyxl has no error of its own for a broken file
+            raise UnreadableError("not a readable xlsx workbook") from None
+        for sheet in workbook.worksheets:
+            if sheet.sheet_state == "visible":
+                sheet.reset_dimensions()  # type: ignore[attr-defined]  # often misstated
+                yield sheet.title, _workbook_rows(sheet.iter_rows(values_only=True))
+
+
+def _workbook_rows(rows: Iterator[tuple[object, ...]]) -> Iterator[Row]:
+    try:
+        for line, values in enumerate(rows, start=1):
+            if cells := _tidy([_cell_text(value) for value in values]):
+                yield Row(line, cells)
+    except (SyntaxError, ValueError, IndexError):
+        raise UnreadableError("the workbook is damaged") from None
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(value.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    if isinstance(value, float):
+        # With an exponent, a true number cannot be taken for one with a thousands mark.
+        return f"{value:.15g}e0" if re.search(r"\.\d{3}$", f"{value:.15g}") else f"{value:.15g}"
+    return "" if value is None else str(value)

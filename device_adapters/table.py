@@ -1,0 +1,159 @@
+"""Tables: a row for each athlete and day with a column for each metric, or the long form."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date, datetime, time
+from functools import partial
+
+from device_adapters import columns
+from device_adapters.adapter import MALFORMED, Adapter, Export
+from device_adapters.athletes import athlete_id
+from device_adapters.columns import ATHLETE, DAY, LAST_NAME, METRIC
+from device_adapters.dates import Dates, read_time
+from device_adapters.faults import UnreadableError
+from device_adapters.layout import Layout
+from device_adapters.long_table import unescape
+from device_adapters.numbers import is_blank
+from device_adapters.options import FileOptions
+from device_adapters.sheets import Preview, Row, Sheet, key, read_sheets
+from device_adapters.totals import Totals
+from twin_runtime.domain.catalogue import Aggregation, TimeOfDay
+from twin_runtime.domain.profile import SCORE
+
+
+def _is_header(options: FileOptions, keys: Sequence[str]) -> bool:
+    days = columns.candidates(DAY, keys, options)
+    if not days or sum(map(bool, keys)) < 2:
+        return False
+    roles = (ATHLETE, LAST_NAME, METRIC, SCORE, columns.RPE)
+    if any(columns.candidates(role, keys, options) for role in roles):
+        return True
+    others = [name for column, name in enumerate(keys) if name and column not in days]
+    if options.standalone:  # a title such as "Date, 4 May 2026" is no header
+        return not any(name[0].isdigit() for name in others)
+    return any(columns.metric_named(name, options) for name in others)
+
+
+def _recognises(preview: Preview, options: FileOptions) -> bool:
+    return preview.has_header(partial(_is_header, options))
+
+
+def names_athletes(preview: Preview, options: FileOptions) -> bool:
+    """Whether it is a squad's table, and so no part of one person's archive."""
+    return preview.has_header(
+        lambda keys: _is_header(options, keys) and not {"athlete", "player"}.isdisjoint(keys)
+    )
+
+
+def why_not(preview: Preview) -> str:
+    """Why a file was not recognised."""
+    if not preview.head.strip():
+        return "the file is empty"
+    if preview.file.path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        return "this kind of spreadsheet is not read; save it as xlsx or CSV"
+    if preview.is_json or preview.text.lstrip().startswith("<"):
+        return "not a known format"
+    return (
+        "not a known format. A table needs a header with a column for the day and one for a "
+        "metric; name yours with --column, like --column 'Training date=day'"
+    )
+
+
+def _read(export: Export) -> None:
+    for sheet in read_sheets(export.files[0], partial(_is_header, export.options)):
+        _TableReader(export, sheet).read()
+
+
+class _TableReader:
+    def __init__(self, export: Export, sheet: Sheet) -> None:
+        self.export, self.sheet, self.options = export, sheet, export.options
+        self.layout = Layout(sheet, export)
+        self.dates = Dates(sheet.cells(self.layout.day), self.options.mapping.date_order)
+        self.ids: dict[str, str] = {}
+        self.filled: dict[str, set[str]] = defaultdict(set)
+
+    def read(self) -> None:
+        days: dict[str, set[date]] = defaultdict(set)
+        seen: set[tuple[str, ...]] = set()
+        for row in self.sheet.rows:
+            if tuple(row.cells) in seen or self._is_footnote(row):
+                continue
+            seen.add(tuple(row.cells))
+            with self.export.reading(place := self.sheet.place_of(row)):
+                self.sheet.check_width(row)
+                if totals := self._totals(row):
+                    day, moment = self._when(row, totals, place)
+                    self._read_cells(row, totals, day, moment, place)
+                    if moment is None and not self.layout.is_long:
+                        days[totals.athlete].add(day)
+        # A cell that was emptied is withdrawn. A column never filled for someone says nothing.
+        for athlete, listed in days.items():
+            for day in sorted(listed):
+                self.export.totals(athlete).lacks(day, sorted(self.filled[athlete]))
+
+    def _is_footnote(self, row: Row) -> bool:
+        """A row of totals or averages under the table."""
+        label = key(next(filter(None, row.cells)))
+        dateless = is_blank(row.cell(self.layout.day)) or row.cell(self.layout.day).isalpha()
+        return dateless and (label in ("total", "totals", "sum", "average", "mean", "avg"))
+
+    def _totals(self, row: Row) -> Totals | None:
+        if not self.layout.athlete:
+            return self.export.totals()
+        name = unescape(" ".join(" ".join(map(row.cell, self.layout.athlete)).split()))
+        if not name:
+            raise UnreadableError("no athlete")
+        if name not in self.ids:
+            self.ids[name] = athlete_id(name, self.options)
+        wanted = self.options.athlete in (None, name, self.ids[name])
+        return self.export.totals(self.ids[name]) if wanted else None
+
+    def _when(self, row: Row, totals: Totals, place: str) -> tuple[date, datetime | None]:
+        day, clock = self.dates.read(row.cell(self.layout.day), place)
+        # Midnight, in any zone, is how programs write a plain date.
+        if clock is None or clock.replace(tzinfo=None) == time():
+            clock = read_time(row.cell(self.layout.time))
+        moment = None if clock is None else totals.local(datetime.combine(day, clock), place)
+        day = moment.date() if moment else day
+        totals.check_day(day)
+        return day, moment
+
+    def _read_cells(
+        self, row: Row, totals: Totals, day: date, moment: datetime | None, place: str
+    ) -> None:
+        for name, read in self.layout.cells(row):
+            try:
+                value = read(row)
+                if value is not None and name == SCORE:
+                    totals.score(day, int(value), place)
+                elif value is not None:
+                    self._put(totals, day, moment, name, value, place)
+                    self.filled[totals.athlete].add(name)
+            except MALFORMED as error:
+                self.export.report_error(place, error, name)
+
+    def _put(
+        self,
+        totals: Totals,
+        day: date,
+        moment: datetime | None,
+        name: str,
+        value: float,
+        place: str,
+    ) -> None:
+        """Store a value. A second row for one day is a second session, check-in or correction."""
+        metric = self.options.profile.by_name.get(name)
+        earlier = totals.get(day, name)
+        if metric and earlier is not None and metric.aggregation is Aggregation.MAX:
+            value = max(value, earlier)
+        if metric and moment and metric.time_of_day is TimeOfDay.MORNING:
+            totals.check_in(moment, {name: value}, place)
+        elif metric and metric.accumulates and (moment or metric.time_of_day is TimeOfDay.SESSION):
+            totals.add(day, {name: value}, place)
+        else:
+            if earlier not in (None, value) and not moment:
+                self.export.report(place, f"{name}: a second value for {day} replaces the first")
+            totals.put(day, {name: value}, place)
+
+
+ADAPTER = Adapter("table", "table", _recognises, _read, has_own_metrics=True)

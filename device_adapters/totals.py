@@ -1,0 +1,156 @@
+"""One athlete's days as one export gives them, and the readings that they become."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from device_adapters.faults import UnreadableError, UnsettledError
+from twin_runtime.domain.profile import Profile
+from twin_runtime.domain.readings import EARLIEST_DAY, Reading, Score, end_of_day
+
+_LAST_ZONE = ZoneInfo("Etc/GMT+12")  # where a day ends last
+_DECIMALS = 9  # hides the noise of sums and unit conversions
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """A reading or a score, and where it was read."""
+
+    athlete: str
+    item: Reading | Score
+    place: str
+    zone: ZoneInfo | None = None
+    """The zone in which its day was fixed, if one was known."""
+
+
+class Totals:
+    """Collects day totals. They leave as of the end of the export, so a newer export wins."""
+
+    def __init__(
+        self,
+        athlete: str,
+        zone: ZoneInfo | None,
+        profile: Profile,
+        now: datetime,
+        report: Callable[[str, str], None],
+    ) -> None:
+        self.athlete, self.zone = athlete, zone
+        self._profile, self._now, self._report = profile, now, report
+        self._latest_day = now.astimezone(zone or UTC).date() + timedelta(days=1)
+        self._values: dict[tuple[date, str], dict[str, float | None]] = defaultdict(dict)
+        self._places: dict[date, str] = {}
+        self._made_at: dict[tuple[date, str], datetime] = {}
+        self._scores: dict[date, int] = {}
+        self._seen_until: datetime | None = None
+        self.exported_at: datetime | None = None
+        """When the export was made, if it says so itself."""
+
+    def local(self, moment: datetime, place: str) -> datetime:
+        """The athlete's clock time. A time with no offset is on that clock already."""
+        if moment.tzinfo and self.zone:
+            return moment.astimezone(self.zone)
+        if moment.utcoffset() == timedelta(0):
+            self.need_zone(place)
+        return moment
+
+    def need_zone(self, place: str) -> ZoneInfo:
+        if self.zone is None:
+            raise UnsettledError(
+                f"{place}: its times are in UTC, so the days depend on where the athlete was. "
+                "Add --timezone, like --timezone Europe/Oslo.",
+                "zone",
+            )
+        return self.zone
+
+    def check_day(self, day: date) -> None:
+        if not EARLIEST_DAY <= day <= self._latest_day:
+            when = "in the future" if day > EARLIEST_DAY else f"before {EARLIEST_DAY.year}"
+            raise UnreadableError(f"the day {day} is {when}")
+
+    def get(self, day: date, metric: str) -> float | None:
+        return self._values.get((day, ""), {}).get(metric)
+
+    def put(self, day: date, values: Mapping[str, float], place: str, part: str = "") -> None:
+        """Set totals. A value out of range is reported, and the others are kept."""
+        try:
+            self.check_day(day)
+        except UnreadableError as error:
+            return self._report(place, str(error))
+        for name, value in values.items():
+            metric = self._profile.by_name.get(name)
+            if metric and not metric.low <= value <= metric.high:
+                limits = f"{metric.low:g} to {metric.high:g} {metric.unit}".rstrip()
+                self._report(place, f"{name}: out of range: {limits}")
+            else:
+                self._values[day, part][name] = value
+                self._places.setdefault(day, place)
+        return None
+
+    def add(self, day: date, values: Mapping[str, float], place: str) -> None:
+        """Add one meal or one session to the day."""
+        for name, value in values.items():
+            # A negative part is left to fail the range check.
+            total = value if value < 0 else value + (self.get(day, name) or 0)
+            self.put(day, {name: total}, place)
+
+    def check_in(self, moment: datetime, values: Mapping[str, float], place: str) -> None:
+        """Set answers given at a local time, which shows whether they came before training."""
+        day = moment.date()
+        moment = moment if moment.tzinfo else moment.replace(tzinfo=self.zone or UTC)
+        for name, value in values.items():
+            if moment >= self._made_at.get((day, name), moment):
+                self.put(day, {name: value}, place)
+                if self.get(day, name) == value:
+                    self._made_at[day, name] = moment
+
+    def score(self, day: date, level: int, place: str) -> None:
+        self.check_day(day + timedelta(days=1) if self.zone else day)
+        self._scores[day] = level
+        self._places.setdefault(day, place)
+
+    def lacks(self, day: date, metrics: Iterable[str]) -> None:
+        """The export covers these, so where it has no value an older export's is withdrawn."""
+        if EARLIEST_DAY <= day <= self._latest_day:
+            for name in metrics:
+                self._values[day, ""].setdefault(name, None)
+
+    def covers(self, days: Iterable[date], metrics: Iterable[str]) -> None:
+        """`lacks`, for every day from the first of these to the last."""
+        ordinals = [day.toordinal() for day in days if EARLIEST_DAY <= day <= self._latest_day]
+        names = list(metrics)
+        for ordinal in range(min(ordinals, default=1), max(ordinals, default=0) + 1):
+            self.lacks(date.fromordinal(ordinal), names)
+
+    def seen_until(self, moment: datetime) -> None:
+        """Note how far the device had got, so that a last day cut short stays provisional."""
+        moment = moment if moment.tzinfo else moment.replace(tzinfo=self.zone or _LAST_ZONE)
+        if moment.date() <= self._latest_day:
+            self._seen_until = max(moment, self._seen_until or moment)
+
+    @property
+    def last_day(self) -> date | None:
+        return max(self._places, default=None)
+
+    def found(self, source: str, last_day: date) -> Iterator[Found]:
+        """The readings and scores, given the last day on which the export has anything."""
+        end = self._end(last_day)
+        first_place = next(iter(self._places.values()), source)
+        for (day, part), values in self._values.items():
+            by_time: dict[datetime, dict[str, float | None]] = defaultdict(dict)
+            for name, value in values.items() if day <= last_day else ():
+                as_of = min(self._made_at.get((day, name), end), self._now).astimezone(UTC)
+                by_time[as_of][name] = None if value is None else round(value, _DECIMALS) + 0.0
+            for as_of, stamped in by_time.items():
+                reading = Reading(source, stamped, day, part=part, as_of=as_of)
+                yield Found(self.athlete, reading, self._places.get(day, first_place), self.zone)
+        for day, level in self._scores.items():
+            yield Found(self.athlete, Score(day, level, end), self._places[day], self.zone)
+
+    def _end(self, last_day: date) -> datetime:
+        end = end_of_day(last_day, self.zone or _LAST_ZONE)
+        seen = self._seen_until
+        if seen and seen.astimezone(self.zone or seen.tzinfo).date() >= last_day:
+            end = seen
+        return min(self.exported_at or end, self._now).astimezone(UTC)
