@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from twin_runtime.domain.readings import Reading, Rejection, Score, admit, score_fault
 from twin_runtime.domain.team import Athlete, Team
@@ -26,7 +27,12 @@ class Content:
 
 
 def admit_content(
-    batch: Batch, team: Team, athlete: Athlete, sender: str, content: Content
+    batch: Batch,
+    team: Team,
+    athlete: Athlete,
+    sender: str,
+    content: Content,
+    parts_from: date = date.min,
 ) -> tuple[int, list[Rejection]]:
     """Add what is valid and consented to. Return its count, and the rejections of the rest."""
     zone, now = athlete.zone(team), batch.now
@@ -37,8 +43,12 @@ def admit_content(
         allowed = []
         for value in values:
             group = team.profile.by_name[value.metric].group
+            if value.at and value.day < parts_from:
+                # That day's parts have been folded into one, so this one could count twice.
+                reason = f"parts are kept only from {parts_from} on; send the day's total instead"
+                rejected.append(Rejection(reason, index, value.metric))
             # Withdrawing a value needs no consent.
-            if group in athlete.consent or value.value is None:
+            elif group in athlete.consent or value.value is None:
                 allowed.append(value)
             else:
                 rejected.append(Rejection(f"no consent for {group} data", index, value.metric))
