@@ -12,7 +12,7 @@ from twin_runtime.learning.batch import Batch
 from twin_runtime.learning.scores import Scores
 
 _BLOCK_STARTS = (0.3, 0.55, 0.8)
-"""As shares of the scores. The record is three blocks, each forecast from all that came before."""
+"""As shares of the scores. Each block of the record is forecast from all that came before it."""
 _FEWEST_TO_FIT = 10
 
 
@@ -49,6 +49,8 @@ class Lesson:
     """Whether the team chose this candidate by name, so that it has the run to itself."""
     memory: Mapping[str, Any]
     """Each candidate's `Entry.memory` from the last run. Empty after a correction or an erasure."""
+    contest_from: int | None = None
+    """A day on which a block must start, for comparing this run with the last."""
     shared: dict[object, Any] = field(default_factory=dict)
     """Where candidates leave work for each other during this run."""
 
@@ -60,7 +62,8 @@ class Lesson:
     def blocks(self) -> list[slice]:
         """The rows of the forward record. A day is never split, and there may be no block."""
         days = self.batch.days
-        starts = np.searchsorted(days, [days[int(share * len(days))] for share in _BLOCK_STARTS])
+        first_days = [days[int(share * len(days))] for share in _BLOCK_STARTS]
+        starts = np.searchsorted(days, [*first_days, self.contest_from or 0])
         edges = [*np.unique(starts[starts >= _FEWEST_TO_FIT]).tolist(), len(days)]
         return [slice(start, stop) for start, stop in pairwise(edges)]
 

@@ -5,11 +5,13 @@ from functools import partial
 
 from twin_runtime.learning import history, online, smartfit_candidate, usual_candidate
 from twin_runtime.learning.candidate import Entry, Lesson
+from twin_runtime.learning.flms.live import candidate as flms
 from twin_runtime.learning.names import SMARTFIT, USUAL
 
 CANDIDATES: dict[str, Callable[[Lesson], Entry]] = {
     USUAL: usual_candidate.enter,
     "history": history.enter,
     "online": online.enter,
+    "flms": flms.enter,
     **{name: partial(smartfit_candidate.enter, name) for name in SMARTFIT},
 }

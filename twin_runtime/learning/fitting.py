@@ -19,7 +19,7 @@ from twin_runtime.learning.weights import earn_weights
 
 MOST_SCORES = 12_000
 """A run trains on the latest scores only, so that its time is bounded."""
-_FEWEST_TO_COMPARE = 30
+_FEWEST_TO_COMPARE = 20
 _CLEARLY_WORSE = 2
 """In standard errors."""
 
@@ -28,29 +28,18 @@ logger = logging.getLogger(__name__)
 
 class Run(NamedTuple):
     model: Mixture
-    recorded: Scores
-    record: Floats
-    """The model's forward forecasts of the scores `recorded`."""
     skill: float | None
     choices: dict[str, Any]
-
-    def is_worse_than(self, previous: Mixture) -> bool:
-        """Whether it clearly lost on the scores that both forecast without having seen them."""
-        _, mine, theirs = np.intersect1d(
-            self.recorded.keys, previous.live.keys, return_indices=True
-        )
-        if len(mine) < _FEWEST_TO_COMPARE:
-            return False
-        excess = rps(self.record[mine], self.recorded.levels[mine]) - previous.live.errors[theirs]
-        return bool(
-            excess.mean() > _CLEARLY_WORSE * excess.std(ddof=1) / np.sqrt(len(excess)) + 1e-9
-        )
+    lost: bool
+    """Whether the last run's model did clearly better, on scores that neither had seen."""
 
 
-def fit_team(all_scores: Scores, seed: int, memory: Mapping[str, Any]) -> Run:
+def fit_team(all_scores: Scores, seed: int, rival: Mixture | None) -> Run:
+    """`rival` is the model in use, caught up with these scores."""
     name = all_scores.context.team.model
     scores = all_scores.latest(MOST_SCORES)
-    lesson = Lesson(scores, scores.batch(), seed, name != AUTO, memory)
+    memory, contest_from = (rival.memory, _contest_day(scores, rival)) if rival else ({}, None)
+    lesson = Lesson(scores, scores.batch(), seed, name != AUTO, memory, contest_from)
     recorded, usual = scores.rows(lesson.recorded), lesson.batch.usual[lesson.recorded]
     entries, failed = _entries(name, lesson)
     records = {candidate: entry.record for candidate, entry in entries.items()}
@@ -68,6 +57,7 @@ def fit_team(all_scores: Scores, seed: int, memory: Mapping[str, Any]) -> Run:
         weights=weights,
         gaps=GapFiller.of(lesson.batch),
         first_day=int(scores.days[0]),
+        last_day=int(scores.days[-1]),
         trained_on=scores.keys.copy(),
         live=LiveRecord.starting_from(record, recorded.levels),
         memory={n: entry.memory for n, entry in entries.items() if entry.memory is not None},
@@ -84,7 +74,27 @@ def fit_team(all_scores: Scores, seed: int, memory: Mapping[str, Any]) -> Run:
         "settings": {candidate: member.choices() for candidate, member in members.items()},
         "failed": failed,
     }
-    return Run(model, recorded, record, skill_of(record), choices)
+    lost = rival is not None and _lost(record, recorded, contest_from, rival)
+    return Run(model, skill_of(record), choices, lost)
+
+
+def _contest_day(scores: Scores, rival: Mixture) -> int | None:
+    """Of the scores since the rival's training, the run learns half and faces the rest."""
+    since = scores.days[scores.days > rival.last_day]
+    if len(since) < _FEWEST_TO_COMPARE:
+        return None
+    return int(since[min(len(since) // 2, len(since) - _FEWEST_TO_COMPARE)])
+
+
+def _lost(record: Floats, recorded: Scores, contest_from: int | None, rival: Mixture) -> bool:
+    if contest_from is None:
+        return False
+    _, mine, theirs = np.intersect1d(recorded.keys, rival.live.keys, return_indices=True)
+    excess = rps(record[mine], recorded.levels[mine]) - rival.live.errors[theirs]
+    excess = excess[recorded.days[mine] >= contest_from]
+    if len(excess) < _FEWEST_TO_COMPARE:
+        return False
+    return bool(excess.mean() > _CLEARLY_WORSE * excess.std(ddof=1) / np.sqrt(len(excess)) + 1e-9)
 
 
 def _entries(name: str, lesson: Lesson) -> tuple[dict[str, Entry], dict[str, str]]:

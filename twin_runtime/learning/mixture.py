@@ -36,8 +36,9 @@ class Mixture:
     weights: Mapping[str, float]
     gaps: GapFiller
     first_day: int
+    last_day: int
     trained_on: Ints
-    """The keys of the scores, from `first_day` on, that it was trained with."""
+    """The keys of the scores, dated `first_day` to `last_day`, that it was trained with."""
     live: LiveRecord
     memory: Mapping[str, Any]
     still_learning: None = None

@@ -5,7 +5,7 @@ from twin_runtime.domain.errors import InputError
 AUTO = "auto"
 USUAL = "usual"
 SMARTFIT = ("knn", "knn-ecoc", "svm-ecoc", "svm-cost-ecoc")
-MODELS = (AUTO, USUAL, "history", "online", *SMARTFIT)
+MODELS = (AUTO, USUAL, "history", "online", "flms", *SMARTFIT)
 
 
 def check_model(name: str) -> str:

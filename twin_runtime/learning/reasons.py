@@ -16,6 +16,8 @@ WORTH_SAYING = 0.12
 """In log odds: about three points of a percentage."""
 _UNUSUAL = 0.75
 """In spreads."""
+_CLEAR_IN_SPREADS = 0.35
+_CLEAR_IN_LEVELS = 0.08
 _BEYOND_CHANCE = 2.6
 """In standard errors: one metric in a hundred gets there by luck."""
 _METRICS_NAMED = 3
@@ -52,18 +54,20 @@ def explain(
     """Reasons for each window. Each states a fact that holds, and the way it moved the odds."""
     reasons: list[list[Reason]] = [[] for _ in range(len(batch))]
     margins = batch.form.margins.mean(axis=1)
+    derived = batch.team.score_from
+    rating = f"{batch.team.profile.by_name[derived.metric].label} has" if derived else "scores have"
     lately = pushes["lately"].sum(axis=1)
-    for row in _agreeing(lately, margins[:, 1] - margins[:, -1]):
-        text = f"Their latest scores have been {_better(lately[row])} than their longer record."
+    for row in _agreeing(lately, (margins[:, 1] - margins[:, -1]) / _CLEAR_IN_SPREADS):
+        text = f"Their {rating} been {_higher(lately[row])} lately than over the longer run."
         reasons[row].append(Reason("lately", abs(lately[row]), text))
 
     weekday = pushes["own weekday"][:, 0]
-    for row in _agreeing(weekday, batch.form.weekday[:, 0]):
-        text = f"They have tended to score {_better(weekday[row])} on this day of the week."
+    for row in _agreeing(weekday, batch.form.weekday.mean(axis=1) / _CLEAR_IN_SPREADS):
+        text = f"Their {rating} tended to be {_higher(weekday[row])} on this day of the week."
         reasons[row].append(Reason("weekday", abs(weekday[row]), text))
 
     for span, push, shift in zip(_TEAM_SPANS, pushes["team"].T, batch.team_shifts.T, strict=True):
-        for row in _agreeing(push, shift):
+        for row in _agreeing(push, shift / _CLEAR_IN_LEVELS):
             text = f"The team as a whole scored {_better(push[row])} than usual {span}."
             reasons[row].append(Reason("team", abs(push[row]), text))
 
@@ -85,7 +89,12 @@ def explain(
 
 
 def _agreeing(pushes: Floats, facts: Floats) -> list[int]:
-    return np.flatnonzero(pushes * np.sign(facts) >= WORTH_SAYING).tolist()
+    """The rows in which a fact is clear, at 1 or more in size, and moved the odds its own way."""
+    return np.flatnonzero((np.abs(facts) >= 1) & (pushes * np.sign(facts) >= WORTH_SAYING)).tolist()
+
+
+def _higher(push: float) -> str:
+    return "higher" if push > 0 else "lower"
 
 
 def _better(push: float) -> str:

@@ -67,13 +67,13 @@ def train(
     ):
         rival = previous.caught_up(scores)
     try:
-        run = fit_team(scores, seed, rival.memory if rival else {})
+        run = fit_team(scores, seed, rival)
     except Exception as error:
         if rival is None:
             raise
         failed = {team.model: note_failure(team.model, error)}
         return Training(rival, True, len(scores), None, {"model": team.model, "failed": failed})
-    if rival and run.is_worse_than(rival):
+    if rival and run.lost:
         return Training(rival.confirmed(), True, len(scores), run.skill, run.choices)
     return Training(run.model, False, len(scores), run.skill, run.choices)
 

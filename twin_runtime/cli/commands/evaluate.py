@@ -1,0 +1,192 @@
+"""`twin evaluate`: how well a model would have forecast the scores in some files."""
+
+import csv
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from twin_runtime.cli.console import messages, print_rows, progress, results
+from twin_runtime.cli.file_options import Files, with_file_options
+from twin_runtime.cli.target import AsJson, Cuts, Model, ProfileFile, Target, Training, load_team
+from twin_runtime.domain.errors import InputError
+from twin_runtime.learning.names import AUTO
+
+if TYPE_CHECKING:
+    from twin_runtime.learning.evaluation import Evaluation
+    from twin_runtime.learning.figures import Summary
+    from twin_runtime.learning.paper_protocol import Outcome, PaperTables
+
+commands = typer.Typer()
+
+_PAPER = "With --protocol paper"
+
+
+class Protocol(StrEnum):
+    FORWARD = "forward"
+    PAPER = "paper"
+
+
+@commands.command(rich_help_panel="Analyse files")
+@with_file_options
+def evaluate(
+    files: Files,
+    target: Target,
+    cuts: Cuts = None,
+    model: Model = AUTO,
+    retrain_days: Annotated[int, typer.Option(min=1, help="Days between training runs.")] = 7,
+    training: Training = None,
+    profile: ProfileFile = None,
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write every forecast as CSV.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write an HTML report with plots.")
+    ] = None,
+    as_json: AsJson = False,
+    seed: Annotated[int, typer.Option(min=0, max=2**31, help="For the searches and trees.")] = 0,
+    protocol: Annotated[
+        Protocol, typer.Option(help="`paper` is SmartFit's leave-one-out, with its Tables 3 to 5.")
+    ] = Protocol.FORWARD,
+    windows: Annotated[
+        int,
+        typer.Option(min=10, max=1000, help="The latest windows to use.", rich_help_panel=_PAPER),
+    ] = 110,
+    trials: Annotated[
+        int, typer.Option(min=1, max=1000, help="Trials of each search.", rich_help_panel=_PAPER)
+    ] = 10,
+    inner_folds: Annotated[
+        int,
+        typer.Option(
+            min=2, help="As many as the windows is the paper's, and slow.", rich_help_panel=_PAPER
+        ),
+    ] = 5,
+) -> None:
+    """Replay history forward in time, and judge a model against each athlete's usual."""
+    if protocol is Protocol.PAPER and (predictions or report or model != AUTO):
+        raise InputError(
+            "--protocol paper prints tables; leave out --model, --predictions, --report"
+        )
+    _check_outputs([path for path in (predictions, report) if path], files.paths)
+    team, histories = load_team(files, target, cuts, model, training, profile)
+
+    if protocol is Protocol.PAPER:
+        from twin_runtime.learning.paper_protocol import leave_one_out
+
+        tables = leave_one_out(team, histories, windows, trials, inner_folds, seed, _on_every_core)
+        if as_json:
+            print(tables.model_dump_json(indent=2))
+        else:
+            _show_tables(tables)
+        return
+
+    from threadpoolctl import threadpool_limits
+
+    from twin_runtime.learning.evaluation import evaluate as replay
+    from twin_runtime.learning.figures import summarise
+
+    # The matrices are small, so more threads only wait for each other.
+    with progress("Forecasting") as advance, threadpool_limits(1):
+        evaluation = replay(team, histories, retrain_days, seed, advance)
+    summary = summarise(evaluation)
+    if as_json:
+        print(summary.model_dump_json(indent=2))
+    else:
+        _show_summary(summary)
+    if predictions:
+        _write_predictions(evaluation, predictions)
+    if report:
+        from twin_runtime.reports.evaluation import evaluation_report
+
+        report.write_text(evaluation_report(evaluation, summary), encoding="utf-8")
+        messages.print(f"Wrote {report}")
+
+
+def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
+    """Refuse now, rather than after minutes of work."""
+    taken = {path.resolve() for path in inputs}
+    for path in outputs:
+        if path.is_dir() or not path.parent.is_dir():
+            raise InputError(f"{path}: not a file in a folder that exists")
+        if path.resolve() in taken:
+            raise InputError(f"{path}: this would overwrite another of the command's files")
+        taken.add(path.resolve())
+
+
+def _on_every_core(jobs: "Sequence[Callable[[], Outcome]]") -> "Iterator[Outcome]":
+    from joblib import Parallel, delayed
+
+    with progress("Leaving one out") as advance:
+        outcomes = Parallel(n_jobs=-1, return_as="generator")(delayed(job)() for job in jobs)
+        for done, outcome in enumerate(outcomes, start=1):
+            advance(done, len(jobs))
+            yield outcome
+
+
+def _write_predictions(evaluation: "Evaluation", path: Path) -> None:
+    from device_adapters.long_table import escape as escape
+
+    levels = evaluation.team.profile.levels
+    rows = zip(
+        evaluation.athletes,
+        evaluation.days.tolist(),
+        evaluation.levels.tolist(),
+        evaluation.probabilities.tolist(),
+        strict=True,
+    )
+    with path.open("w", newline="", encoding="utf-8") as out:
+        table = csv.writer(out, lineterminator="\n")
+        table.writerow(["athlete", "day", "score", *(f"p_{level}" for level in levels)])
+        for athlete, day, level, chances in rows:
+            table.writerow([escape(athlete), date.fromordinal(day), level, *chances])
+
+
+def _show_summary(summary: "Summary") -> None:
+    from twin_runtime.learning.figures import figure_rows
+
+    early = f", {summary.early_runs} of them brought forward" if summary.early_runs else ""
+    results.print(
+        f"{summary.scores:,} scores of {summary.athletes} athletes, {summary.first_day} to "
+        f"{summary.last_day}, each forecast from earlier days.\n"
+        f"Retrained every {summary.retrain_days} days: {summary.runs} runs{early}.\n",
+        soft_wrap=True,
+    )
+    print_rows(("", summary.model, "usual", ""), figure_rows(summary))
+    results.print(f"\n{summary.verdict}", soft_wrap=True)
+
+
+def _show_tables(tables: "PaperTables") -> None:
+    results.print(
+        "Leave-one-out trains on later days, so it flatters. Judge models forward in time.",
+        soft_wrap=True,
+    )
+    for name, facts in tables.datasets.items():
+        results.print(
+            f"{name}: {facts.windows} windows, {facts.missing:.1%} missing; "
+            f"the commonest level has a loss of {facts.commonest_level_loss:.2f}.",
+            soft_wrap=True,
+        )
+    for title, rows in (
+        ("Table 3. With imputation", tables.table_3),
+        ("Table 4. Without imputation", tables.table_4),
+        ("Table 5. For each w_same", tables.table_5),
+    ):
+        results.print(f"\n{title}")
+        print_rows(
+            ("dataset", "classifier", "w_same", "loss", "coding", "parameters", "features"),
+            (
+                (
+                    r.dataset,
+                    r.classifier,
+                    r.w_same,
+                    f"{r.loss:.2f}",
+                    r.coding,
+                    r.parameters,
+                    r.features,
+                )
+                for r in rows
+            ),
+        )

@@ -1,0 +1,114 @@
+"""`twin forecast`: what the twins would say now, from files."""
+
+import json
+from datetime import date, datetime, time, timedelta
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from twin_runtime.cli.console import messages, print_rows, progress, results
+from twin_runtime.cli.file_options import Files, with_file_options
+from twin_runtime.cli.target import AsJson, Cuts, Model, ProfileFile, Target, Training, load_team
+from twin_runtime.domain.messages import Advice, Forecast
+from twin_runtime.domain.team import Team
+from twin_runtime.learning.names import AUTO
+
+if TYPE_CHECKING:
+    from twin_runtime.domain.history import History
+
+commands = typer.Typer()
+
+
+class Method(StrEnum):
+    SAFE = "safe"
+    PAPER = "paper"
+
+
+@commands.command(rich_help_panel="Analyse files")
+@with_file_options
+def forecast(
+    files: Files,
+    target: Target,
+    cuts: Cuts = None,
+    model: Model = AUTO,
+    training: Training = None,
+    profile: ProfileFile = None,
+    method: Annotated[
+        Method, typer.Option(help="`paper` is SmartFit's advice: no safety limits, for research.")
+    ] = Method.SAFE,
+    as_json: AsJson = False,
+) -> None:
+    """Forecast and advise each athlete for the day after the data ends. Needs no server."""
+    team, histories = load_team(files, target, cuts, model, training, profile)
+    with progress("Training"):
+        said = _forecast_and_advise(team, histories, method)
+    if as_json:
+        pairs = [
+            {"forecast": made.model_dump(mode="json"), "advice": advice.model_dump(mode="json")}
+            for made, advice in said
+        ]
+        print(json.dumps(pairs, indent=2))
+    else:
+        _show(team, said)
+
+
+def _forecast_and_advise(
+    team: Team, histories: "list[History]", method: Method
+) -> list[tuple[Forecast, Advice]]:
+    from twin_runtime.advice.evidence import gather_evidence
+    from twin_runtime.advice.paper import PaperMethod
+    from twin_runtime.advice.planner import advise
+    from twin_runtime.domain.windows import WindowMaker
+    from twin_runtime.learning.training import train
+    from twin_runtime.twin import steps
+    from twin_runtime.twin.model import TeamModel
+
+    last_day = date.fromordinal(max(int(history.days[-1]) for history in histories))
+    forecaster = train(team, histories, last_day).forecaster
+    if forecaster.still_learning:
+        messages.print(f"Still learning. {forecaster.still_learning}")
+    model = TeamModel(forecaster, gather_evidence(team, histories))
+
+    # At midnight the last day's totals stand as measured, and the night is still to come.
+    midnight = datetime.combine(last_day + timedelta(days=1), time(), team.zone)
+    maker, day = WindowMaker(team), team.schedule.next_after(last_day)
+    windows = [maker.window(history, day, midnight) for history in histories]
+    if method is Method.PAPER:
+        paper = PaperMethod(forecaster, *maker.scored(histories))
+        advice = [paper.advise(window) for window in windows]
+    else:
+        advice = [
+            advise(team, window, forecaster, model.evidence, last_day, local_time=time.max)
+            for window in windows
+        ]
+    return list(zip(steps.forecast(model, windows), advice, strict=True))
+
+
+def _show(team: Team, said: list[tuple[Forecast, Advice]]) -> None:
+    results.print(f"Forecasts for {said[0][0].day:%A %Y-%m-%d}, by {said[0][0].model}\n")
+    print_rows(
+        ("athlete", "forecast", *team.profile.levels, "measured", "imputed", "assumed"),
+        (
+            (
+                made.athlete,
+                made.level,
+                *(f"{chance:.0%}" for chance in made.probabilities),
+                made.measured,
+                len(made.imputed),
+                len(made.assumed),
+            )
+            for made, _ in said
+        ),
+    )
+    shared = {advice.reason for _, advice in said}
+    for_everyone = shared.pop() if len(shared) == 1 else None
+    for made, advice in said:
+        lines = [*made.reasons, *(f"Advice: {plan.text}" for plan in advice.plans)]
+        if advice.reason and not for_everyone:
+            lines.append(f"No advice: {advice.reason}")
+        results.print()
+        for line in (f"{made.athlete}: {made.level}", *(f"  {line}" for line in lines)):
+            results.print("".join(filter(str.isprintable, line)), soft_wrap=True)
+    if for_everyone:
+        results.print(f"\nNo advice: {for_everyone}", soft_wrap=True)

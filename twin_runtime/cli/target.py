@@ -1,0 +1,144 @@
+"""What `twin evaluate` and `twin forecast` share: from files and a target to a team."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from twin_runtime.cli.file_options import Files
+from twin_runtime.domain.errors import InputError
+from twin_runtime.domain.profile import SCORE, Profile, parse_profile
+from twin_runtime.domain.schedule import Schedule, parse_schedule
+from twin_runtime.domain.team import DerivedScore, Team, parse_cuts
+from twin_runtime.learning.names import MODELS, check_model
+
+if TYPE_CHECKING:
+    from device_adapters.dataset import Dataset
+    from twin_runtime.domain.history import History
+
+Target = Annotated[
+    str, typer.Option(metavar="COL", help="What to forecast: `score`, a metric or a column.")
+]
+Cuts = Annotated[
+    str | None,
+    typer.Option(metavar="A,B", help="Below A is poor, from B good. Not needed for levels 1 to 3."),
+]
+Model = Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(MODELS)}.")]
+Training = Annotated[
+    str | None, typer.Option(metavar="DAYS", help="Like tue,thu,sat@18:00. Daily by default.")
+]
+ProfileFile = Annotated[
+    Path | None, typer.Option("--profile", metavar="FILE", help="Metrics and levels, as TOML.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+_MOST_LEVELS = 10
+_COLUMNS_LISTED = 40
+_SCORE_BEFORE_CUTS = "score_value"
+
+
+def load_team(
+    files: Files,
+    target: str,
+    cuts: str | None,
+    model: str,
+    training: str | None,
+    profile: Path | None,
+) -> "tuple[Team, list[History]]":
+    """A team whose scores are the target, and its athletes' histories."""
+    from twin_runtime.domain.days import Day
+    from twin_runtime.domain.history import History
+
+    borders = parse_cuts(cuts) if cuts is not None else None
+    if borders and len(borders) >= _MOST_LEVELS:
+        raise InputError(f"--cuts: at most {_MOST_LEVELS - 1} cuts")
+    schedule = parse_schedule(training) if training else Schedule()
+    check_model(model)
+    if profile:
+        files = replace(files, options=replace(files.options, profile=_read_profile(profile)))
+
+    dataset, metric = _read(files, target, borders is not None)
+    days, derived = dataset.days, None
+    if metric != SCORE:
+        borders = borders or _borders_of_levels(dataset, metric)
+        derived = DerivedScore(metric=metric, cuts=borders)
+        # A coach's score would override the target that was asked for.
+        days = {
+            who: {on: Day(day.measures) for on, day in own.items()} for who, own in days.items()
+        }
+    team = Team(
+        id="files",
+        zone=files.zone,
+        profile=_with_levels(dataset.profile, len(borders) + 1) if borders else dataset.profile,
+        schedule=schedule,
+        score_from=derived,
+        model=model,
+    )
+    return team, [History.of(team, athlete, own) for athlete, own in days.items()]
+
+
+def _read(files: Files, target: str, has_cuts: bool) -> "tuple[Dataset, str]":
+    """The data, and the name that the target has in it."""
+    from device_adapters.dataset import Dataset
+
+    def reading_target_as(name: str) -> Dataset:
+        stated = files.options.mapping
+        mapping = stated.model_copy(update={"columns": {**stated.columns, target: name}})
+        profile = files.options.profile.with_columns([name])
+        options = replace(files.options, mapping=mapping, profile=profile)
+        return replace(files, options=options).dataset()
+
+    if has_cuts and target.casefold() == SCORE:
+        dataset, metric = reading_target_as(_SCORE_BEFORE_CUTS), _SCORE_BEFORE_CUTS
+    else:
+        dataset = files.dataset()
+        metric = dataset.metric_named(target)
+    found = _columns_with_values(dataset)
+    if metric not in found and not has_cuts:
+        # Only a score may be written in words, like "good".
+        as_scores = reading_target_as(SCORE)
+        if SCORE not in found and SCORE in _columns_with_values(as_scores):
+            return as_scores, SCORE
+    if metric not in found:
+        listed = ", ".join(found[:_COLUMNS_LISTED]) + ", ..." * (len(found) > _COLUMNS_LISTED)
+        raise InputError(f"--target: the files hold no {target!r}; they hold {listed or 'nothing'}")
+    if metric == SCORE and has_cuts:
+        raise InputError(f"--cuts: {target!r} holds levels already, so leave the cuts out")
+    return dataset, metric
+
+
+def _columns_with_values(dataset: "Dataset") -> list[str]:
+    days = [day for own in dataset.days.values() for day in own.values()]
+    measured = sorted({name for day in days for name in day.measures})
+    return [SCORE] * any(day.score for day in days) + measured
+
+
+def _borders_of_levels(dataset: "Dataset", metric: str) -> tuple[float, ...]:
+    """The cuts of a column whose values are the levels 1, 2, 3."""
+    days = (day for own in dataset.days.values() for day in own.values())
+    values = {day.measures[metric].value for day in days if metric in day.measures}
+    levels = range(1, len(dataset.profile.levels) + 1)
+    if not values <= set(levels):
+        raise InputError(
+            f"{metric} runs from {min(values):g} to {max(values):g}, which are not the levels 1 to "
+            f"{len(levels)}; say with --cuts A,B from which values each better level starts"
+        )
+    return tuple(map(float, levels[1:]))
+
+
+def _with_levels(profile: Profile, count: int) -> Profile:
+    if count == len(profile.levels):
+        return profile
+    numbered = tuple(f"level_{level}" for level in range(1, count + 1))
+    names = {2: ("poor", "good"), 3: Profile().levels}.get(count, numbered)
+    return Profile(metrics=profile.metrics, levels=names, window_days=profile.window_days)
+
+
+def _read_profile(path: Path) -> Profile:
+    from device_adapters.inputs import decode
+
+    try:
+        return parse_profile(decode(path.read_bytes()))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
