@@ -49,6 +49,9 @@ class Rejection:
     retry: bool = False
     """Whether the same message may succeed later."""
 
+    def describe(self) -> str:
+        return f"{self.metric}: {self.reason}" if self.metric else self.reason
+
 
 class Value(NamedTuple):
     """One admitted number. Source, metric, part and `at` (or else `day`) are its identity."""
@@ -89,7 +92,7 @@ def admit(
     for name, value in reading.values.items():
         metric = profile.by_name.get(name)
         if metric is None:
-            rejections.append(Rejection("unknown metric", index, name[:MAX_NAME_LENGTH]))
+            rejections.append(Rejection("unknown metric", index, _printable(name)))
         elif value is not None and (fault := _value_fault(metric, value)):
             rejections.append(Rejection(fault, index, name))
         else:
@@ -103,6 +106,10 @@ def admit(
 def score_fault(score: Score, zone: ZoneInfo, now: datetime) -> str | None:
     """Why a score cannot be stored, if it cannot."""
     return _time_fault(score.day, score.as_of or now, now, now.astimezone(zone).date())
+
+
+def _printable(name: str) -> str:
+    return "".join(one if one.isprintable() else "?" for one in name[:MAX_NAME_LENGTH])
 
 
 def _shape_fault(reading: Reading) -> str | None:

@@ -121,7 +121,9 @@ class Intake:
             stored, rejected = 0, [UNKNOWN_ATHLETE]
         else:
             content = self._read(submission, team.profile, athlete.zone(team), batch.now)
-            stored, rejected = admit_content(batch, team, athlete, sender, content)
+            stored, rejected = admit_content(
+                batch, team, athlete, sender, content, roster.parts_from
+            )
         for one in rejected[:_LOGGED_PER_MESSAGE]:
             # An unknown id is not kept: it may be that of someone who was erased.
             place = f"in/{topic.kind[:MAX_NAME_LENGTH]}"

@@ -4,7 +4,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, insert, select, update
@@ -15,6 +15,7 @@ from twin_runtime.store import counters, days, runs
 from twin_runtime.store.schema.roster import athletes, consents, teams
 
 _VERSION = "roster"
+PARTS_FROM = "parts from"
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Roster:
     members: dict[str, dict[str, Athlete]]
     """By team and id."""
     by_key: dict[int, Athlete]
+    parts_from: date = date.min
+    """Earlier days keep only their totals."""
 
     def team(self, team: str) -> Team:
         if team not in self.teams:
@@ -55,7 +58,8 @@ def load(db: Connection) -> Roster:
         row.id: Team.model_validate_json(row.settings)
         for row in db.execute(select(teams).order_by(teams.c.id))
     }
-    roster = Roster(all_teams, {team: {} for team in all_teams}, {})
+    parts_from = date.fromordinal(counters.get(db, PARTS_FROM) or 1)
+    roster = Roster(all_teams, {team: {} for team in all_teams}, {}, parts_from)
     for row in db.execute(select(athletes).order_by(athletes.c.id)):
         consent = frozenset(group for group, yes in granted[row.key].items() if yes)
         zone = ZoneInfo(row.zone) if row.zone else None

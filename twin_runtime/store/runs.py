@@ -29,10 +29,10 @@ class Report:
         if self.outcome == "failed":
             return f"failed with {self.note}; the model stays as it was"
         if self.outcome == "still learning":
-            return str(self.note)
+            return f"still learning. {self.note}"
         skill = "not known yet" if self.skill is None else f"{self.skill:+.1%}"
         kept = "; the previous model was better, and stays" if self.outcome != "adopted" else ""
-        return f"trained on {self.scores} scores; skill against usual {skill}{kept}"
+        return f"{self.scores} scores, skill against usual {skill}{kept}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,7 +30,7 @@ class Token:
 
     def matches(self, token: str) -> bool:
         salt = b64decode(self.hash.split("$")[3])
-        return hmac.compare_digest(_hash(token, salt), self.hash)
+        return hmac.compare_digest(hash_secret(token, salt), self.hash)
 
 
 def add(
@@ -55,7 +55,7 @@ def add(
             role=role.value,
             athlete=athlete and athlete.key,
             label=label,
-            hash=_hash(token, secrets.token_bytes(_SALT_BYTES)),
+            hash=hash_secret(token, secrets.token_bytes(_SALT_BYTES)),
             created_at=now,
         )
     )
@@ -89,6 +89,6 @@ def load(db: Connection) -> dict[str, Token]:
     }
 
 
-def _hash(token: str, salt: bytes) -> str:
+def hash_secret(token: str, salt: bytes) -> str:
     digest = hashlib.pbkdf2_hmac("sha512", token.encode(errors="replace"), salt, _ITERATIONS)
     return f"$7${_ITERATIONS}${b64encode(salt).decode()}${b64encode(digest).decode()}"

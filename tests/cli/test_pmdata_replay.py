@@ -1,0 +1,81 @@
+import random
+import shutil
+import subprocess
+from datetime import UTC, datetime
+
+import pytest
+
+from device_adapters.faults import Problem
+from device_adapters.files import read_files
+from device_adapters.options import FileOptions
+from tests.served import Served, eventually, twin
+from twin_runtime.gateway.publisher import Publisher
+from twin_runtime.gateway.replay import in_time_order
+
+PEOPLE = [f"p{number:02}" for number in range(1, 17)]
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, real_data):
+    with Served(tmp_path_factory.mktemp("pmdata") / "data", TWIN_RETRAIN_QUIET_S="5") as server:
+        yield server
+
+
+def set_up(server, team):
+    derived = ("--score-from", "readiness", "--cuts", "4,7")
+    server.twin("team", "add", team, "--timezone", "Europe/Oslo", *derived)
+    server.twin("athlete", "add", team, *PEOPLE)
+    return server.twin("token", "add", team, "--role", "coach").stdout.strip()
+
+
+def test_a_replay_reaches_every_twin_and_exports_as_it_converts(server, real_data):
+    folder, coach = real_data / "pmdata", set_up(server, "pm")
+    listener = server.mqtt(coach, "twin/v1/pm/+/out/forecast")
+    twin("replay", "pm", folder, "--broker", server.mqtt_url, "--token", coach)
+
+    def from_a_trained_model():
+        return {said["athlete"] for said in listener.received("/forecast") if said["run"]}
+
+    assert eventually(lambda: sorted(from_a_trained_model()) == PEOPLE, 200)
+    converted = twin("convert", folder).stdout
+    assert converted.count("\n") > 30_000
+    assert server.twin("export", "pm").stdout == converted
+
+    found = read_files([folder], FileOptions(), datetime.now(UTC))
+    again = in_time_order([(f.athlete, f.item) for f in found if not isinstance(f, Problem)])
+    random.Random(0).shuffle(again)
+    with Publisher(server.mqtt_url, coach, "pm") as publisher:
+        for athlete, item in again:
+            publisher.send(athlete, item)
+        publisher.flush()
+    assert server.twin("export", "pm").stdout == converted
+
+
+def test_ending_today_makes_a_live_team(server, real_data):
+    if not shutil.which("mosquitto_sub"):
+        pytest.skip("mosquitto_sub is not installed")
+    coach = set_up(server, "live")
+    listen = ["mosquitto_sub", "-h", "127.0.0.1", "-p", str(server.mqtt_port), "-u", "coach"]
+    listen += ["-P", coach, "-t", "twin/v1/live/+/out/forecast", "-C", "1", "-W", "200"]
+    with subprocess.Popen(listen, stdout=subprocess.PIPE, text=True) as listener:
+        broker = ("--broker", server.mqtt_url, "--token", coach)
+        twin(
+            "replay",
+            "live",
+            real_data / "pmdata",
+            *broker,
+            "--end-today",
+            "--timezone",
+            "Europe/Oslo",
+        )
+        assert '"probabilities"' in listener.communicate()[0]
+
+    def informed():
+        said = [server.get(f"live/athletes/{person}/forecast", coach) for person in PEOPLE]
+        trained = all(one and not one["still_learning"] for one in said)
+        return trained and [one for one in said if one["measured"] >= 10]
+
+    lately = eventually(informed, 200)
+    assert len(lately) >= 6
+    assert any(one["imputed"] for one in lately)
+    assert all(one["assumed"] and one["reasons"] for one in lately)

@@ -1,0 +1,119 @@
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from tests.in_process import InProcess
+from tests.served import eventually
+from twin_runtime.domain.schedule import parse_schedule
+from twin_runtime.service import actors
+from twin_runtime.store import days, roster
+from twin_runtime.store.series import FORECASTS
+
+AUCKLAND = ZoneInfo("Pacific/Auckland")
+MONDAY = date(2026, 5, 4)
+
+
+def local(days_on, hour):
+    return datetime(2026, 5, 4, hour, tzinfo=AUCKLAND) + timedelta(days=days_on)
+
+
+@pytest.fixture
+def site(tmp_path):
+    site = InProcess(tmp_path / "data", local(0, 9), retrain_quiet_s=3600)
+    schedule = parse_schedule("daily@18:00")
+    site.coach = site.add_team("t", ["ana", "bo"], AUCKLAND.key, schedule=schedule)
+    with site:
+        yield site
+
+
+def forecast(site, days_on, athlete="ana"):
+    day = MONDAY + timedelta(days=days_on)
+    return site.get(f"t/athletes/{athlete}/forecast?day={day}", site.coach)
+
+
+def send(site, days_on, athlete="ana", **values):
+    reading = {"source": "watch", "day": str(MONDAY + timedelta(days=days_on)), "values": values}
+    site.post(f"t/athletes/{athlete}/in/readings", site.coach, reading)
+
+
+def series(site, day):
+    with site.record.read() as db:
+        return FORECASTS.on_day(db, roster.load(db).athlete("t", "ana").key, day)
+
+
+def settle(site):
+    def nothing_due():
+        with site.record.read() as db:
+            return not days.due_athletes(db)
+
+    eventually(nothing_due)
+
+
+def test_a_team_with_no_scores_is_told_that_it_is_still_learning(site):
+    for days_on in (0, 1):
+        said = eventually(lambda: forecast(site, days_on))  # noqa: B023
+        assert (said["model"], said["still_learning"], said["run"]) == ("usual", True, None)
+    advice = eventually(lambda: site.get("t/athletes/ana/advice", site.coach))
+    assert (advice["day"], advice["plans"]) == ("2026-05-05", [])
+    assert "still learning" in advice["reason"].lower()
+
+
+def test_twins_move_on_at_local_midnight_with_no_message(site):
+    site.now = local(0, 23)
+    eventually(lambda: forecast(site, 1))
+    assert forecast(site, 2) is None
+    site.now = local(1, 0)
+    assert eventually(lambda: forecast(site, 2))["issued_at"] == "2026-05-04T12:00:00Z"
+
+
+def test_a_late_reading_refreshes_only_the_open_forecasts_that_it_touches(site):
+    tomorrow = eventually(lambda: forecast(site, 1))
+    send(site, -3, resting_hr_bpm=50)
+    eventually(lambda: forecast(site, 0)["measured"] == 1)
+    assert forecast(site, 1)["measured"] == tomorrow["measured"] == 0
+    send(site, -3, resting_hr_bpm=None)
+    eventually(lambda: forecast(site, 0)["measured"] == 0)
+
+
+@pytest.mark.parametrize("freezing", ["training starts", "score arrives"])
+def test_a_forecast_freezes(site, freezing):
+    frozen = eventually(lambda: forecast(site, 0))
+    if freezing == "training starts":
+        site.now = local(0, 18)
+    else:
+        site.post("t/athletes/ana/in/score", site.coach, {"day": str(MONDAY), "score": "good"})
+    send(site, -1, resting_hr_bpm=50)
+    eventually(lambda: forecast(site, 1)["measured"] == 1)
+    assert forecast(site, 0) == frozen
+
+
+def test_duplicates_and_restarts_append_no_forecast(site):
+    send(site, -1, steps=5000)
+    settle(site)
+    before = series(site, MONDAY)
+    site.__exit__()
+    site.__enter__()
+    site.now += timedelta(minutes=1)
+    send(site, -1, steps=5000)
+    settle(site)
+    assert series(site, MONDAY) == before != []
+
+
+def test_one_twins_failure_stops_no_other_and_is_tried_again(site, monkeypatch):
+    eventually(lambda: forecast(site, 0))
+    refresh = actors.refresh
+
+    def failing_for_ana(team, model, twins):
+        if any(twin.history.athlete == "ana" for twin, _ in twins):
+            raise ArithmeticError
+        return refresh(team, model, twins)
+
+    monkeypatch.setattr(actors, "refresh", failing_for_ana)
+    for athlete in ("ana", "bo"):
+        send(site, -1, athlete, steps=5000)
+    eventually(lambda: forecast(site, 0, "bo")["measured"] == 1)
+    assert forecast(site, 0)["measured"] == 0
+    monkeypatch.undo()
+    site.now += timedelta(minutes=1)
+    eventually(lambda: forecast(site, 0)["measured"] == 1)

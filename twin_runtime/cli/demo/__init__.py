@@ -1,0 +1,1 @@
+"""The demo: a simulated team in a real runtime."""

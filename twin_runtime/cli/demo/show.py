@@ -1,0 +1,101 @@
+"""Running the demo, and telling the terminal what the twins say."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+
+from rich import box
+from rich.table import Table
+from sqlalchemy import Connection
+
+from simulators.devices import Report
+from twin_runtime.cli.console import messages, results
+from twin_runtime.cli.demo.season import TEAM, Season
+from twin_runtime.cli.serving import Serving, serving, stop_signal
+from twin_runtime.domain.messages import Advice, Forecast
+from twin_runtime.domain.readings import Reading
+from twin_runtime.gateway.publisher import Publisher
+from twin_runtime.service.runtime import Runtime, wall_clock
+from twin_runtime.settings import Settings
+from twin_runtime.store import runs
+from twin_runtime.store.record import Record
+from twin_runtime.store.series import ADVICE, FORECASTS
+
+
+async def run_demo(record: Record, settings: Settings, seed: int, seconds: float | None) -> None:
+    season = Season(seed, wall_clock())
+    token = season.store(record, wall_clock)
+    stop = stop_signal()
+    async with serving(record, settings) as live:
+        messages.print(f"Serving {live.mqtt_url} and {live.http_url}")
+        messages.print(f"A coach's token for team {TEAM.id}: {token}")
+        story = asyncio.create_task(_tell(live, season, token))
+        stopping = asyncio.create_task(stop.wait())
+        await asyncio.wait([story, stopping], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        stopping.cancel()
+        story.cancel()
+        with suppress(asyncio.CancelledError):
+            await story
+
+
+async def _tell(live: Serving, season: Season, token: str) -> None:
+    runtime = live.runtime
+
+    async def send(reports: Sequence[Report]) -> None:
+        if reports:
+            await asyncio.to_thread(_publish, live.mqtt_url, token, reports)
+
+    recent = season.arrived(runtime.clock())
+    await send(recent)
+    messages.print(f"Gateways sent {len(recent)} messages, some late, twice or out of order.")
+    shown = await _show_next_run(runtime, after=0)
+
+    messages.print(f"The coach scores the training of {season.last_scores[0].item.day:%A}.")
+    await send(season.last_scores)
+    await _show_next_run(runtime, after=shown)
+
+    messages.print("Readings now arrive as the simulated day goes on. Ctrl-C stops the demo.")
+    while True:
+        await asyncio.sleep(5)
+        await send(season.arrived(runtime.clock()))
+
+
+def _publish(broker: str, token: str, reports: Sequence[Report]) -> None:
+    with Publisher(broker, token, TEAM.id, patience_s=10) as publisher:
+        for _, athlete, item in reports:
+            publisher.send(athlete, [item] if isinstance(item, Reading) else item)
+        publisher.flush()
+
+
+async def _show_next_run(runtime: Runtime, after: int) -> int:
+    """Wait until every twin has forecast and advised with a later run, and print that."""
+    keys = [athlete.key for athlete in runtime.directory.roster.members[TEAM.id].values()]
+    while True:
+        await asyncio.sleep(0.2)
+        day = TEAM.schedule.next_after(runtime.clock().astimezone(TEAM.zone).date())
+        said = await runtime.database.read(_said, keys, day)
+        for run in await runtime.database.read(runs.recent, TEAM.id, 1):
+            current = [message.run == run.id for pair in said for message in pair]
+            if run.id and run.id > after and len(said) == len(keys) and all(current):
+                verb = "Retrained" if after else "Trained"
+                results.print(f"\n{verb} (run {run.id}): {run.report.describe()}.")
+                results.print(_board(day, said))
+                return run.id
+
+
+def _said(db: Connection, keys: list[int], day: date) -> list[tuple[Forecast, Advice]]:
+    forecasts, advice = FORECASTS.latest(db, keys, day, day), ADVICE.latest(db, keys, day, day)
+    return [(forecasts[k][day], advice[k][day]) for k in keys if forecasts[k] and advice[k]]
+
+
+def _board(day: date, said: list[tuple[Forecast, Advice]]) -> Table:
+    table = Table(title=f"Forecasts and advice for {day:%A %d %B}", box=box.SIMPLE_HEAD)
+    for heading in ("athlete", "forecast", *TEAM.profile.levels):
+        table.add_column(heading, no_wrap=True)
+    table.add_column("advice")
+    for forecast, advice in said:
+        chances = (f"{chance:.0%}" for chance in forecast.probabilities)
+        text = advice.plans[0].instructions if advice.plans else advice.reason
+        table.add_row(forecast.athlete, forecast.level, *chances, text)
+    return table
