@@ -44,6 +44,8 @@ class Alert(Message):
     name: str
     """The rule's name."""
     note: str
+    tell_athlete: bool
+    """Whether the athlete may see its name and note."""
     day: date
     """The day whose data opened it."""
     opened_at: datetime

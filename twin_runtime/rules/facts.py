@@ -13,6 +13,7 @@ from twin_runtime.domain.messages import Forecast
 from twin_runtime.domain.team import Team
 from twin_runtime.rules.load import Load, load_measures
 from twin_runtime.rules.model import (
+    LOAD,
     Comparison,
     Deviates,
     ForecastIs,
@@ -75,8 +76,9 @@ class Facts:
         return known
 
     def coming_forecast(self, day: date) -> Forecast | None:
-        """The forecast for that day's training, or else for the next one."""
-        coming = [when for when in self._forecasts if when >= day]
+        """The forecast for that day's training until it is scored, or else for the next one."""
+        first = day + timedelta(days=self.history.score_on(day) is not None)
+        coming = [when for when in self._forecasts if when >= first]
         return self._forecasts[min(coming)] if coming else None
 
     def chance(self, forecast: Forecast, level: str) -> float:
@@ -121,6 +123,10 @@ class Facts:
         columns = [n for n, m in enumerate(metrics) if leaf.of in (None, m.name, m.group)]
         history = self.history
         sent = ~np.isnan(np.fmax(history.values[:, columns], history.floors[:, columns]))
+        if leaf.of is None and LOAD in self.team.profile.column:
+            # A load of zero may be the coach's note of an absence, and no word from the athlete.
+            load = self.team.profile.column[LOAD]
+            sent[:, load] &= history.values[:, load] > 0
         sent_on = np.concatenate([[0], history.days[sent.any(axis=1)]])
         silence = self.days - sent_on[np.searchsorted(sent_on, self.days, side="right") - 1]
         is_over = self.days < self.today.toordinal()
@@ -137,7 +143,8 @@ class Facts:
             run = chances[max(0, index + 1 - leaf.span) : index + 1]
             yes[index] = np.count_nonzero(run >= leaf.chance) >= leaf.days
             no[index] = not yes[index] and chances[index] < leaf.chance
-        coming = np.searchsorted([each.day.toordinal() for each in trainings], self.days)
+        scored = np.isin(self.days, self.history.days[self.history.scores > 0])
+        coming = np.searchsorted([each.day.toordinal() for each in trainings], self.days + scored)
         return Truth(yes[coming], no[coming])
 
 

@@ -12,7 +12,7 @@ from twin_runtime.rules.model import LOAD
 
 ACUTE_DAYS = 7
 CHRONIC_DAYS = 28
-_MEMORY_DAYS = 4 * CHRONIC_DAYS  # anything older weighs 0.03% of the chronic mean
+MEMORY_DAYS = 4 * CHRONIC_DAYS  # anything older weighs 0.03% of the chronic mean
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -31,14 +31,14 @@ def load_measures(team: Team, history: History, first: date, length: int, today:
     """The load measures for `length` days from `first`. Today counts once it has a report."""
     if LOAD not in team.profile.column:
         return Load(*np.full((5, length), np.nan))
-    daily = _daily(team, history, first - timedelta(_MEMORY_DAYS), _MEMORY_DAYS + length, today)
+    daily = _daily(team, history, first - timedelta(MEMORY_DAYS), MEMORY_DAYS + length, today)
     week = sliding_window_view(daily, ACUTE_DAYS)[-length:]
     week_load = week.sum(axis=1)
     varies = week.max(axis=1) > week.min(axis=1)
     monotony = _ratio(week_load / ACUTE_DAYS, np.where(varies, week.std(axis=1, ddof=1), 0))
     change = _ratio(_weighted_mean(daily, ACUTE_DAYS), _weighted_mean(daily, CHRONIC_DAYS))
     days_known = np.cumsum(~np.isnan(daily))
-    days_known = days_known[_MEMORY_DAYS:] - days_known[:length]
+    days_known = days_known[MEMORY_DAYS:] - days_known[:length]
     daily = daily[-length:]
     change[np.isnan(daily) | (days_known < CHRONIC_DAYS)] = np.nan
     return Load(daily, week_load, change, monotony, monotony * week_load)
@@ -63,7 +63,7 @@ def _daily(team: Team, history: History, first: date, length: int, today: date) 
 
 def _weighted_mean(daily: Floats, days: int) -> Floats:
     """Exponentially weighted, with λ = 2/(days+1), over the known days only."""
-    weights = (1 - 2 / (days + 1)) ** np.arange(_MEMORY_DAYS + 1)
+    weights = (1 - 2 / (days + 1)) ** np.arange(MEMORY_DAYS + 1)
     known = ~np.isnan(daily)
     total = np.convolve(np.where(known, daily, 0), weights, "valid")
     return _ratio(total, np.convolve(known, weights, "valid"))

@@ -42,10 +42,10 @@ def phrase(condition: Condition, profile: Profile) -> str:
         case ValueIs():
             metric = profile.by_name[condition.metric]
             limit = _amount(condition.threshold, metric, digits=4)
-            words = f"{metric.label} is {COMPARISONS[condition.comparison]} {limit}"
+            words = f"{_subject(metric)} {COMPARISONS[condition.comparison]} {limit}"
         case Deviates():
-            label, side = profile.by_name[condition.metric].label, DIRECTIONS[condition.direction]
-            words = f"{label} is {_deviations(condition.by)} {side} their normal"
+            metric, side = profile.by_name[condition.metric], DIRECTIONS[condition.direction]
+            words = f"{_subject(metric)} {_deviations(condition.by)} {side} their normal"
         case LoadIs():
             limit = f"{COMPARISONS[condition.comparison]} {_number(condition.threshold, 4)}"
             words = f"{LOAD_MEASURES[condition.measure]} is {limit}"
@@ -115,6 +115,11 @@ def _cause(leaf: Leaf, facts: Facts, row: int) -> str:
             assert forecast
             chance = facts.chance(forecast, leaf.level)
             return f"{chance:.0%} chance of {_outcome(leaf, profile)} on {forecast.day:%A}"
+
+
+def _subject(metric: Metric) -> str:
+    plural = any(word.endswith("s") and not word.endswith("ss") for word in metric.label.split())
+    return f"{metric.label} {'are' if plural else 'is'}"
 
 
 def _measured(metric: Metric, facts: Facts, row: int) -> str:

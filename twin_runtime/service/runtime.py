@@ -7,17 +7,19 @@ from datetime import UTC, datetime
 
 from twin_runtime.service.actors import Actors, Reaction
 from twin_runtime.service.adviser import Adviser
+from twin_runtime.service.alerting import RuleWatcher, apply_rules
 from twin_runtime.service.database import Database
 from twin_runtime.service.directory import Directory
 from twin_runtime.service.intake import Intake, PayloadReader
 from twin_runtime.service.loops import Loop
 from twin_runtime.service.models import Models
+from twin_runtime.service.notifications.notifier import Notifier
 from twin_runtime.service.outbox import Deliver, Outbox, Stream
 from twin_runtime.service.plans import follow_plans
 from twin_runtime.service.trainer import Trainer
 from twin_runtime.service.workers import Workers
 from twin_runtime.settings import Settings
-from twin_runtime.store import counters, erasure, rejections
+from twin_runtime.store import alerts, counters, erasure, rejections
 from twin_runtime.store.record import Record
 from twin_runtime.store.series import ADVICE, FORECASTS, PASSED_PLANS
 
@@ -25,8 +27,9 @@ STREAMS: dict[str, Stream] = {
     "forecast": FORECASTS.after,
     "advice": ADVICE.after,
     "plan": PASSED_PLANS.after,
+    "alert": alerts.after,
 }
-REACTIONS: list[Reaction] = [follow_plans]
+REACTIONS: list[Reaction] = [follow_plans, apply_rules]
 
 
 def wall_clock() -> datetime:
@@ -52,15 +55,19 @@ class Runtime:
         self.actors = Actors(
             database, directory, models, clock, settings.twins_in_memory, REACTIONS
         )
-        self.adviser = Adviser(database, directory, models, self.actors, lambda db, keys: (), clock)
+        self.adviser = Adviser(database, directory, models, self.actors, alerts.red_flagged, clock)
         self.actors.on_refresh = self.adviser.mark
         trainer = Trainer(database, models, self.workers, settings, clock)
+        rule_watcher = RuleWatcher(database, directory, self.actors.mailboxes.mark)
+        self.notifier = Notifier(database, directory, settings, lambda: self.public_url, clock)
         self.loops = [
             Loop("intake", self.intake.commit_next_group, 0),
             Loop("the directory", directory.refresh, 0.25),
             Loop("loading models", models.refresh, 0.25),
             Loop("the twins", self.actors.refresh_due, 0.1),
             Loop("advice", self.adviser.advise_due, 0.1),
+            Loop("watching the rules", rule_watcher.notice, 0.25),
+            Loop("notifications", self.notifier.send_due, 1),
             Loop("the trainer", trainer.train_next, 0.5),
             Loop("the record's probe", self._probe, 1),
             Loop("housekeeping", self._keep_house, 60),
@@ -81,6 +88,7 @@ class Runtime:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+            await self.notifier.stop()
             for part in (self.workers, self.actors, self.adviser, self.database):
                 part.close()
 

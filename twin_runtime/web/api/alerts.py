@@ -1,0 +1,53 @@
+"""Alerts: catching up on them, acknowledging and clearing."""
+
+from twin_runtime.rules.alerts import Alert
+from twin_runtime.service import alerting
+from twin_runtime.store import alerts
+from twin_runtime.web.endpoints import TEAM, Call, Endpoints
+from twin_runtime.web.problems import Problem
+
+endpoints = Endpoints()
+
+PAGE = 500
+
+
+def whole_number(text: str, name: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) <= 18):
+        raise Problem(400, f"`{name}` is a whole number")
+    return int(text)
+
+
+@endpoints("GET", TEAM + "/alerts", query={"after": "The last `cursor` seen; by default 0"})
+async def changes(call: Call) -> list[Alert]:
+    """Each change of an alert's state after a cursor, oldest first, up to 500 at a time."""
+    cursor = whole_number(call.request.query.get("after") or "0", "after")
+    found = await call.runtime.database.read(alerts.after, cursor, PAGE, call.team.id)
+    return [alert for _, _, alert in found]
+
+
+@endpoints("GET", TEAM + "/alerts/active")
+async def active(call: Call) -> list[Alert]:
+    """The alerts that are open or acknowledged, the gravest first."""
+    return await call.runtime.database.read(alerts.active, call.team.id)
+
+
+@endpoints("POST", TEAM + "/alerts/{alert}/acknowledge")
+async def acknowledge(call: Call) -> Alert:
+    """Mark an alert as seen. It stays active."""
+    return await _handle(call, alerting.acknowledge)
+
+
+@endpoints("POST", TEAM + "/alerts/{alert}/clear")
+async def clear(call: Call) -> Alert:
+    """Mark an alert as dealt with. For pain and illness, nothing else clears it."""
+    return await _handle(call, alerting.clear)
+
+
+async def _handle(call: Call, action: alerting.Action) -> Alert:
+    alert, runtime = whole_number(call.request.match_info["alert"], "alert"), call.runtime
+    changed = await runtime.database.write(
+        action, call.team, alert, call.principal.id, runtime.clock()
+    )
+    if changed is None:
+        raise Problem(404, "unknown alert")
+    return changed
