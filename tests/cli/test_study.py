@@ -1,0 +1,71 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from tests.learning.flms.cohorts import small_cohort, small_plan
+from twin_runtime.cli.app import app
+from twin_runtime.domain.errors import InputError
+from twin_runtime.learning.flms.study import run_study
+from twin_runtime.reports.study import page
+
+QUICK = ["--change", "--sizes", "1,3", "--algorithms", "linear,adaboost", "--no-experiments"]
+
+
+def test_a_study_of_files_equals_the_librarys_and_resumes_from_its_cache(tmp_path):
+    table = small_cohort()
+    table.drop(columns="phq").to_csv(tmp_path / "sensors.csv", index=False)
+    # The total has a metric's name but not its scale, and an item that would give it away.
+    labels = table[["athlete", "day"]].assign(stress=table["phq"], **{"item.one": table["phq"]})
+    labels.to_csv(tmp_path / "labels.csv", index=False)
+
+    def twin(*more):
+        files = ["sensors.csv", "--labels", "labels.csv", "--target", "stress"]
+        command = [sys.executable, "-m", "twin_runtime", "study", *files, *QUICK, *more]
+        home = {**os.environ, "XDG_CACHE_HOME": str(tmp_path)}
+        return subprocess.run(command, cwd=tmp_path, env=home, capture_output=True, text=True)
+
+    first = twin("--json", "--workers", "2")
+    assert first.returncode == 0, first.stderr
+    printed, expected = json.loads(first.stdout), run_study(small_plan(table))
+    assert printed["forward"] == expected.forward.model_dump(mode="json")
+    assert printed["sensors"] == expected.sensors
+    assert {"accuracy", "balanced_accuracy", "recall", "f1"} <= set(printed["as_published"])
+    assert set(printed["ranking"][0]) == {"sensors", "strategy", "hamming"}
+    assert "model fits" in first.stderr
+    assert str(tmp_path / "twin-runtime" / "studies") in first.stderr
+
+    second = twin("--report", "report.html")
+    assert second.stderr.count("tasks are done") == 1
+    assert "back towards their own mean" in second.stdout
+    assert (tmp_path / "report.html").read_text().count("data:image/svg+xml") == 5
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--target", "gad"], "no column 'gad'"),
+        (["--target", "gad", "--labels", "days.csv"], "days.csv: there is no column 'gad'"),
+        (["--target", "phq", "--sizes", "two"], "whole numbers"),
+        (["--target", "phq", "--unit", "year"], "one of day, week"),
+        (["--target", "phq", "--report", "nowhere/r.html"], "folder that exists"),
+        (["--target", "phq", "--report", "days.csv"], "overwrite an input"),
+        (["--target", "phq", "--cache-dir", "days.csv"], "--no-cache"),
+    ],
+)
+def test_bad_options_are_refused_before_any_fit(tmp_path, monkeypatch, options, message):
+    monkeypatch.chdir(tmp_path)
+    small_cohort().to_csv("days.csv", index=False)
+    with pytest.raises(InputError, match=message):
+        CliRunner().invoke(app, ["study", "days.csv", *options], catch_exceptions=False)
+
+
+def test_a_sensors_name_stays_text_in_the_report():
+    table = small_cohort().rename(columns={"calls.count": r"<script>$\x$.count"})
+    html = page(run_study(small_plan(table, algorithms=("linear",))))
+    assert "<script>" not in html
+    assert "&lt;script&gt;" in html
+    assert "optimistic" in html
