@@ -36,6 +36,8 @@ from twin_runtime.domain.forecaster import forecast_levels
 from twin_runtime.domain.windows import WindowMaker
 from twin_runtime.learning.training import train
 
+LIMITED, FREE = "Within the limits", "With no limits"
+
 
 class Classifier:
     """The forecaster as DiCE wants it: from a table of cells to whether the level is reached."""
@@ -82,6 +84,7 @@ def run_dice(forecaster, window, options, level, stored):
                 features_to_vary=list(ranges),
                 permitted_range=ranges,
                 random_seed=0,
+                posthoc_sparsity_algorithm="binary",  # the default can take minutes a window
             )
     except UserConfigValidationException as error:
         if "No counterfactuals found" not in str(error):
@@ -121,26 +124,25 @@ def every_cell(window, stored):
 
 
 def compare(seed, days):
-    """For each window with an open option, (seconds, changes) by round and by method."""
+    """For each window with an open option: the round, then each method's (seconds, changes)."""
     squad = Squad(Settings(22, seed)).run_until_scored(100)
     team, maker = squad.team, WindowMaker(squad.team)
     forecaster = train(team, squad.histories(), squad.today).forecaster
     evidence = gather_evidence(team, squad.histories())
     stored = np.array([window.values for window in maker.scored(squad.histories())[0][-200:]])
-    for _ in range(days):
+    for morning in range(days):
         today = squad.today
         day, now = team.schedule.next_after(today), datetime.combine(today, time(8))
         for window in (maker.window(history, day, now) for history in squad.histories()):
             level = 1 + int(forecast_levels(forecaster.predict([window])[0].probabilities))
             allowed, _ = open_options(Situation(team, window, today, {}), evidence)
             if allowed and level <= len(team.profile.levels):
-                free = every_cell(window, stored)
-                yield (
-                    run_advice(team, forecaster, window, evidence, today),
-                    run_dice(forecaster, window, allowed, level, stored),
-                    run_search(forecaster, window, free, level),
-                    run_dice(forecaster, window, free, level, stored),
-                )
+                ours = run_advice(team, forecaster, window, evidence, today)
+                yield LIMITED, ours, run_dice(forecaster, window, allowed, level, stored)
+                if morning == 0:  # DiCE takes about a second a window here
+                    free = every_cell(window, stored)
+                    ours = run_search(forecaster, window, free, level)
+                    yield FREE, ours, run_dice(forecaster, window, free, level, stored)
         squad.step()
 
 
@@ -162,12 +164,12 @@ def show(title, rows):
 def main():
     parser = argparse.ArgumentParser(description="Advice beside DiCE's random method.")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--days", type=int, default=3)
+    parser.add_argument("--days", type=int, default=5)
     given = parser.parse_args()
     warnings.simplefilter("ignore")
-    rows = np.array([row for seed in range(given.seeds) for row in compare(seed, given.days)])
-    show("Within the limits", rows[:, :2])
-    show("With no limits", rows[:, 2:])
+    rows = [row for seed in range(given.seeds) for row in compare(seed, given.days)]
+    for title in (LIMITED, FREE):
+        show(title, np.array([row[1:] for row in rows if row[0] == title]))
 
 
 if __name__ == "__main__":

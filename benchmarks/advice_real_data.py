@@ -7,9 +7,12 @@ for the coach's score.
 
 import argparse
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
+
+import numpy as np
 
 from device_adapters.dataset import load_dataset
 from device_adapters.files import FileOptions
@@ -41,7 +44,7 @@ def replay(team, histories):
     first = date.fromordinal(min(history.days[0] for history in histories))
     last = date.fromordinal(max(history.days[-1] for history in histories))
     outcomes, examples, gates = {days: Counter() for days in SCHEDULES}, {}, []
-    for offset in range(28, (last - first).days, 28):
+    for offset in range(28, (last - first).days - 6, 28):
         today = first + timedelta(days=offset)
         known = [history.before(today) for history in histories]
         evidence = gather_evidence(team, known)
@@ -63,6 +66,19 @@ def replay(team, histories):
         print("The last plan:", examples.get(days))
 
 
+def placebo(team, histories, trials=200):
+    """How often the gate stays shut when each athlete's scores are rotated away from their days."""
+    rng, shut = np.random.default_rng(0), 0
+    for _ in range(trials):
+        rotated = []
+        for history in histories:
+            scores, scored = history.scores.copy(), history.scores > 0
+            scores[scored] = np.roll(scores[scored], int(rng.uniform(0.2, 0.8) * scored.sum()))
+            rotated.append(replace(history, scores=scores))
+        shut += not gather_evidence(team, rotated).admitted
+    print(f"With rotated scores, the gate stays shut in {shut} of {trials} trials.")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds pmdata/ and soccermon/")
@@ -76,6 +92,7 @@ def main():
         print(f"\n## {name}: {evidence.scores:,} scores\n")
         for f in evidence.findings:
             print(f"{f.metric:15} slope {f.slope:+.2e}  p {f.p_value:.2g}  admitted {f.admitted}")
+        placebo(team, histories)
         replay(team, histories)
 
 

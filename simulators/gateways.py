@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from random import Random
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from simulators.devices import Report
 from twin_runtime.domain.readings import Reading
-
-if TYPE_CHECKING:
-    from twin_runtime.gateway.publisher import Publisher
+from twin_runtime.gateway.publisher import Publisher
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +41,7 @@ def deliveries(reports: Iterable[Report], network: Network, seed: int = 0) -> li
 
 
 def publish(
-    publisher: "Publisher",
+    publisher: Publisher,
     arrivals: list[Delivery],
     progress: Callable[[int, int], None] | None = None,
 ) -> None:

@@ -54,16 +54,19 @@ def place(window, change):
     return row, column
 
 
-def check_change(change, team, window, now, limits):
-    metric, limit = DEFAULT_PROFILE.by_name[change.metric], limits.get(change.metric, Limit())
+def check_limit_kept(change, limit):
+    assert not limit.locked
+    assert limit.low is None or change.to >= limit.low
+    assert limit.high is None or change.to <= limit.high
+
+
+def check_change(change, team, window, now):
+    metric = DEFAULT_PROFILE.by_name[change.metric]
     assert change.metric in (UP if change.to > change.from_ else DOWN)
     assert change.day > now.date() or (metric.group != "sleep" and now.hour < 20)
     assert change.metric in UP or not team.schedule.trains_on(change.day)
     assert change.to % metric.lever.step == 0
     assert metric.lever.at_least <= change.to <= metric.lever.at_most
-    assert not limit.locked
-    assert limit.low is None or change.to >= limit.low
-    assert limit.high is None or change.to <= limit.high
     done = window.past.values[:, COLUMN[change.metric]]
     assert change.to <= np.nanmax(done) if change.metric in UP else change.to >= np.nanmin(done)
 
@@ -103,7 +106,9 @@ def test_no_plan_breaks_a_limit_changes_the_past_or_misstates_the_model(squad, m
             plans += 1
             assert 1 <= len(plan.changes) <= 3
             for change in plan.changes:
-                check_change(change, team, window, now, limits)
+                check_change(change, team, window, now)
+            for change in (*plan.changes, *plan.implied):
+                check_limit_kept(change, limits.get(change.metric, Limit()))
             assert plan.probabilities == pytest.approx(chances, abs=1e-6)
             target = DEFAULT_PROFILE.level_of(plan.target)
             assert plan.reached == (forecast_levels(chances) >= target)

@@ -76,7 +76,7 @@ def test_only_admitted_metrics_are_changed_whatever_the_model_likes():
 @pytest.mark.parametrize(
     ("evidence", "learning", "red_flag", "reason"),
     [
-        (NO_EVIDENCE, None, False, "too few scores"),
+        (NO_EVIDENCE, None, False, "beside enough scores"),
         (evidence_for(WEIGHTS), "Still learning.", False, "Still learning."),
         (evidence_for(WEIGHTS), "Still learning.", True, "Talk to the athlete"),
     ],
@@ -128,13 +128,18 @@ def test_a_metric_that_the_athlete_does_not_measure_is_not_advised():
 def test_an_athlete_whose_own_scores_disagree_with_the_team_is_spared():
     scores = history().scores
     contrary = replace(history(), scores=np.where(scores > 0, 4 - scores, 0))
-    assert "point the other way" in advice_for(SLEEP, past=contrary).reason
+    assert "lean the other way" in advice_for(SLEEP, past=contrary).reason
 
 
 def test_a_coach_can_lock_a_metric_or_narrow_it():
     assert "locked" in advice_for(SLEEP, limits={"asleep_min": Limit(locked=True)}).reason
     [plan] = advice_for(SLEEP, limits={"asleep_min": Limit(high=470)}).plans
     assert {change.to for change in plan.changes} == {465}
+
+
+def test_a_lock_also_stops_a_change_that_would_drag_the_locked_metric_along():
+    assert "intense_min" in {change.metric for change in advice_for(LOAD).plans[0].implied}
+    assert not advice_for(LOAD, limits={"intense_min": Limit(locked=True)}).plans
 
 
 def test_a_limit_cannot_lift_the_safety_limits():

@@ -10,7 +10,8 @@ import numpy as np
 
 from twin_runtime.advice.limits import NO_LIMIT, Limit, allowed_range
 from twin_runtime.domain.catalogue import Metric, TimeOfDay
-from twin_runtime.domain.history import Floats
+from twin_runtime.domain.history import Bools, Floats
+from twin_runtime.domain.schedule import Schedule
 from twin_runtime.domain.team import Team
 from twin_runtime.domain.windows import State, Window
 
@@ -36,7 +37,7 @@ class Obstacle(StrEnum):
     """Why a metric offers no option."""
 
     LOCKED = "the coach has locked it"
-    CONTRARY = "this athlete's own scores point the other way"
+    CONTRARY = "this athlete's own scores lean the other way"
     UNMEASURED = "this athlete has not measured it enough lately"
     OVER = "the days that count for this training are over"
     TRAINING = "the days left are training days, and advice never cuts a training"
@@ -77,10 +78,23 @@ class Situation:
             # No one can tell the team's session from an athlete's extras in a day's total.
             rows = [row for row in rows if not self.team.schedule.trains_on(days[row])]
             if not rows:
-                return Obstacle.DAILY if len(self.team.schedule.weekly) == 7 else Obstacle.TRAINING
+                never_set = self.team.schedule.weekly == Schedule().weekly
+                return Obstacle.DAILY if never_set else Obstacle.TRAINING
         low, high = _within_reach(habit, direction, *allowed_range(metric, limit))
         options = [self._option(metric, direction, row, low, high) for row in rows]
         return [option for option in options if option.values] or Obstacle.NO_ROOM
+
+    def keeps_limits(self, values: Floats) -> Bools:
+        """(n,): whether versions of the window respect the coach's limits, knock-ons included."""
+        kept = np.ones(len(values), dtype=bool)
+        for name, limit in self.limits.items():
+            metric = self.window.profile.by_name.get(name)
+            if metric and metric.lever:
+                column = self.window.profile.column[name]
+                new, (low, high) = values[..., column], allowed_range(metric, limit)
+                moved = np.abs(new - self.window.values[:, column]) > 0
+                kept &= ~(moved & (limit.locked | (new < low) | (new > high))).any(axis=1)
+        return kept
 
     def _is_ahead(self, metric: Metric, day: date) -> bool:
         """Last night is assumed until the watch syncs, but it is over all the same."""

@@ -51,11 +51,12 @@ def advise(
         return no_plan(forecaster.still_learning)
     if not evidence.admitted:
         return no_plan(wording.gate_shut(team.profile, evidence))
-    options, obstacles = open_options(Situation(team, window, today, limits, local_time), evidence)
+    situation = Situation(team, window, today, limits, local_time)
+    options, obstacles = open_options(situation, evidence)
     if not options:
         return no_plan(wording.blocked(team.profile, obstacles))
 
-    searched = search(window, forecaster, options, out_of_time)
+    searched = search(window, forecaster, options, out_of_time, situation.keeps_limits)
     before = tuple(searched.unchanged.probabilities.tolist())
     if searched.unchanged.level == len(team.profile.levels):
         return no_plan(wording.already_best(team.profile), before)

@@ -14,7 +14,7 @@ import numpy as np
 from twin_runtime.advice.consistency import fits_in_a_day, with_knock_ons
 from twin_runtime.advice.options import Option
 from twin_runtime.domain.forecaster import Forecaster, forecast_levels
-from twin_runtime.domain.history import Floats
+from twin_runtime.domain.history import Bools, Floats
 from twin_runtime.domain.windows import Window
 
 MOST_CHANGES = 3
@@ -62,8 +62,12 @@ def search(
     forecaster: Forecaster,
     options: Sequence[Option],
     out_of_time: Callable[[], bool] = lambda: False,
+    permits: Callable[[Floats], Bools | bool] = lambda _: True,
 ) -> Searched:
-    """Try the options. The first batch always runs; `out_of_time` is asked before each other."""
+    """Try the options, keeping the versions of the window that `permits` lets through.
+
+    The first batch always runs, and `out_of_time` is asked before each later one.
+    """
     tried: dict[Moves, Candidate] = {}
 
     def try_all(wanted: list[Moves]) -> bool:
@@ -71,7 +75,7 @@ def search(
             if tried and out_of_time():
                 return False
             batch = wanted[start : start + _BATCH]
-            tried.update((c.moves, c) for c in _ask(window, forecaster, batch))
+            tried.update((c.moves, c) for c in _ask(window, forecaster, batch, permits))
         return True
 
     # Boldest first, so that a cut-off loses only the finer steps.
@@ -87,7 +91,12 @@ def search(
     return Searched(tried[()], gains, not finished)
 
 
-def _ask(window: Window, forecaster: Forecaster, batch: list[Moves]) -> Iterator[Candidate]:
+def _ask(
+    window: Window,
+    forecaster: Forecaster,
+    batch: list[Moves],
+    permits: Callable[[Floats], Bools | bool],
+) -> Iterator[Candidate]:
     changes = np.full((len(batch), *window.values.shape), np.nan)
     for index, moves in enumerate(batch):
         for row, column, value in moves:
@@ -96,7 +105,7 @@ def _ask(window: Window, forecaster: Forecaster, batch: list[Moves]) -> Iterator
     probabilities = forecaster.what_if(window, values)
     levels = forecast_levels(probabilities).tolist()
     expected = (probabilities @ np.arange(1, probabilities.shape[1] + 1)).tolist()
-    for i in np.flatnonzero(fits_in_a_day(window, values)).tolist():
+    for i in np.flatnonzero(fits_in_a_day(window, values) & permits(values)).tolist():
         yield Candidate(batch[i], values[i], probabilities[i], levels[i], expected[i])
 
 

@@ -12,6 +12,7 @@ from twin_runtime.domain.schedule import WEEKDAYS
 
 RED_FLAG = "Pain or illness has been reported. Talk to the athlete; no plan replaces that."
 NO_GAIN = "The model sees no real gain in any change that is safe and still possible."
+_UNTESTED = "No habit that advice may change has been measured beside enough scores to be tested."
 OUT_OF_TIME = "The search ran out of time before it found a real gain."
 
 # By metric, or else by direction. A key with a 0 is for none at all.
@@ -96,7 +97,7 @@ def already_best(profile: Profile) -> str:
 
 def gate_shut(profile: Profile, evidence: Evidence) -> str:
     if not evidence.findings:
-        return "There are too few scores beside measured habits to tell which habits matter."
+        return _UNTESTED
     tested = _listed([profile.by_name[finding.metric].label for finding in evidence.findings], "or")
     return (
         f"In this team's {evidence.scores:,} scores, no safe change to {tested} "

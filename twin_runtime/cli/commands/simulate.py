@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 
-@commands.command()
+@commands.command(rich_help_panel="Run")
 def simulate(
     team: Annotated[str, typer.Argument(help="The team to publish for.")] = "simulated",
     athletes: Annotated[int, typer.Option(min=1, max=1000, help="Their ids are a01, a02...")] = 11,
