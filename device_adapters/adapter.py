@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import chain
 from zoneinfo import ZoneInfo
 
 from device_adapters.faults import Problem, UnreadableError, UnsettledError, quoted
@@ -12,6 +13,7 @@ from device_adapters.options import FileOptions
 from device_adapters.sheets import Preview
 from device_adapters.totals import Found, Totals
 from twin_runtime.domain.errors import InputError
+from twin_runtime.domain.readings import Score
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
 """What reading a record of the wrong shape raises."""
@@ -27,6 +29,10 @@ class Export:
     owner: str | None = None
     """The athlete, for files that do not name one themselves."""
     default_zone: ZoneInfo | None = None
+    is_message: bool = False
+    """A message may hold part of a day, and nobody is there to settle an ambiguity."""
+    verbatim: list[Found] = field(default_factory=list)
+    """Readings that state their own source and time."""
     problems: list[Problem] = field(default_factory=list)
     athletes: dict[str, Totals] = field(default_factory=dict)
 
@@ -66,10 +72,17 @@ class Export:
             reason = "a field has the wrong type or form"
         self.report(place, f"{what}: {reason}" if what else reason)
 
-    def found(self, source: str) -> Iterator[Found]:
-        days = [day for totals in self.athletes.values() if (day := totals.last_day)]
-        for totals in self.athletes.values() if days else ():
-            yield from totals.found(source, max(days))
+    def found(self, adapter: "Adapter") -> Iterator[Found]:
+        """What was read, without what a device measures but the team does not monitor."""
+        last_day = max(filter(None, (t.last_day for t in self.athletes.values())), default=None)
+        everyone = (t.found(adapter.source, last_day) for t in self.athletes.values() if last_day)
+        keeps_all = self.options.standalone and adapter.has_own_metrics
+        known = self.options.profile.column.keys()
+        for each in chain(self.verbatim, *everyone):
+            if keeps_all or isinstance(each.item, Score) or each.item.values.keys() <= known:
+                yield each
+            elif values := {name: v for name, v in each.item.values.items() if name in known}:
+                yield replace(each, item=replace(each.item, values=values))
 
 
 @dataclass(frozen=True)

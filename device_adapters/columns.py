@@ -13,6 +13,8 @@ from twin_runtime.domain.profile import SCORE
 ATHLETE, DAY, TIME, METRIC, VALUE, UNIT = "athlete", "day", "time", "metric", "value", "unit"
 RPE, MINUTES, IGNORE = "rpe", "session_min", "ignore"
 FIRST_NAME, LAST_NAME = "first_name", "last_name"
+LOCATIONS = ("latitude", "longitude")
+"""How the names end of columns that are never read."""
 
 # Where several headers could play one of these roles, the earliest here does.
 _ROLES = {

@@ -31,6 +31,8 @@ _CLOCK = re.compile(
     r"\s*(z|utc|gmt)?\s*(?:([-+])(\d\d?):?(\d\d)?)?$",
     re.IGNORECASE,
 )
+_YEAR_FIRST = re.compile(r"\d{4}-")
+_ISO_INSTANT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 
 
@@ -50,15 +52,25 @@ class Dates:
 
     def __init__(self, cells: Iterable[str], order: DateOrder | None) -> None:
         self._shown: set[DateOrder] = set()
-        self._stated = order
-        for cell in set(cells):
+        for cell in {cell for cell in cells if not _YEAR_FIRST.match(cell)}:
             as_dmy, as_mdy = _stamp(cell, "dmy"), _stamp(cell, "mdy")
             if (as_dmy is None) != (as_mdy is None):
                 self._shown.add("dmy" if as_dmy else "mdy")
+        self._order = order or (next(iter(self._shown)) if len(self._shown) == 1 else None)
+
+    def can_read(self, text: str) -> bool:
+        return _stamp(text, self._order or "dmy") is not None
+
+    def clock(self, text: str) -> time | None:
+        stamp = _stamp(text, self._order or "dmy")
+        return stamp.clock if stamp else None
 
     def read(self, text: str, place: str) -> Stamp:
+        if _ISO_INSTANT.fullmatch(text):  # the fast path, for files of minutes
+            moment = read_instant(text)
+            return Stamp(moment.date(), moment.timetz())
         as_dmy, as_mdy = _stamp(text, "dmy"), _stamp(text, "mdy")
-        order = self._stated or (next(iter(self._shown)) if len(self._shown) == 1 else None)
+        order = self._order
         if order is None and as_dmy != as_mdy:
             cause = "the file has dates of both kinds" if self._shown else "no date settles it"
             raise UnsettledError(

@@ -2,6 +2,8 @@
 
 import io
 import os
+import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -19,13 +21,15 @@ from twin_runtime.domain.errors import InputError
 MB = 1 << 20
 MAX_FILES = 100_000
 MAX_UNPACKED_BYTES = 20_000 * MB
-MAX_COMPRESSION_RATIO = 250
+MAX_COMPRESSION_RATIO = 500
 MAX_ZIP_DEPTH = 2
 MAX_FOLDER_DEPTH = 32
 MAX_TEXT_BYTES = 32 * MB
 """For a file that is read whole. Larger ones are streamed, or refused."""
 
-_HEAD_BYTES = 16_384
+HEAD_BYTES = 32_768
+DAMAGED = "the ZIP is damaged here; download it again"
+
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251"]
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
 
@@ -53,11 +57,11 @@ class InputFile:
             with self.opener() as stream:
                 yield stream
         except _DAMAGE:
-            raise UnreadableError("the ZIP is damaged here; download it again") from None
+            raise UnreadableError(DAMAGED) from None
 
-    def head(self) -> bytes:
+    def head(self, size: int = HEAD_BYTES) -> bytes:
         with self.open() as stream:
-            return stream.read(_HEAD_BYTES)
+            return stream.read(size)
 
     def text(self) -> str:
         self.check_size(MAX_TEXT_BYTES)
@@ -117,13 +121,18 @@ def _on_disk(path: Path, whole: PurePosixPath, depth: int) -> Iterator[InputFile
 def _unzipped(file: InputFile, stack: ExitStack, nesting: int) -> Iterator[InputFile]:
     # Opening each of an archive's thousands of members only to find ZIPs would take too long.
     named_zip = file.path.suffix.lower() == ".zip"
-    if not named_zip and (nesting or not file.head().startswith(b"PK\3\4")):
+    if not named_zip and (nesting or not file.head(4).startswith(b"PK\3\4")):
         yield file
         return
     if nesting == MAX_ZIP_DEPTH:
         raise LimitError(f"{file.place}: ZIPs are nested over {MAX_ZIP_DEPTH} deep")
     with ExitStack() as opened:
-        archive = opened.enter_context(open_zip(file, opened.enter_context(file.opener())))
+        stream = opened.enter_context(file.open())
+        if nesting:  # seeking in a compressed member means unpacking it again from its start
+            copy = opened.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(stream, copy)
+            stream = copy
+        archive = opened.enter_context(open_zip(file, stream))
         if "[Content_Types].xml" in archive.namelist():  # a workbook
             yield file
             return

@@ -10,7 +10,7 @@ from device_adapters.columns import ATHLETE, DAY, IGNORE, Meaning
 from device_adapters.dates import is_date
 from device_adapters.faults import UnreadableError, UnsettledError, quoted
 from device_adapters.long_table import unescape
-from device_adapters.numbers import Numbers, is_blank, is_number
+from device_adapters.numbers import Numbers, is_blank, is_number, unstated_distance
 from device_adapters.sheets import Row, Sheet, key
 from twin_runtime.domain.catalogue import RED_FLAGS, Metric
 from twin_runtime.domain.errors import InputError
@@ -109,7 +109,8 @@ class Layout:
             unit = self._unit_of(label, column, Meaning(metric.name, unit or meaning.unit))
             return metric.name, partial(self._measure, column, metric, unit)
         target = columns.mapped(label, self._options)
-        if not self._options.standalone or target == IGNORE:
+        is_location = key(label).endswith(columns.LOCATIONS)
+        if not self._options.standalone or target == IGNORE or is_location:
             return None
         cells = [] if self.is_long else [c for c in self._sheet.cells(column) if not is_blank(c)]
         levels = {level.casefold() for level in self._options.profile.levels}
@@ -175,10 +176,3 @@ class Layout:
 
 
 _SESSION_LENGTH = Metric(name="session_min", label="session", group="load", unit="min", high=999)
-
-
-def unstated_distance(place: str) -> UnsettledError:
-    return UnsettledError(
-        f"{place}: the unit of distance is not stated. Add --distance-unit km, mi or m.",
-        "distance_unit",
-    )

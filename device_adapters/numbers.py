@@ -21,7 +21,7 @@ _WRITTEN_WITH = {
 
 # Each unit's spellings, and its size in the catalogue's unit of the same kind.
 _UNITS = (
-    ("km", 1, "km kms kilometers kilometres"),
+    ("km", 1, "km kms kilometer kilometers kilometres"),
     ("km", 0.001, "m meters metres"),
     ("km", 1.609344, "mi mile miles"),
     ("km", 0.0009144, "yd yards"),
@@ -49,6 +49,13 @@ def convert(value: float, unit: str, target: str) -> float:
     if kind != target_kind:
         raise UnreadableError(f"the unit {quoted(unit)} is not known for this metric")
     return value * size / target_size
+
+
+def unstated_distance(place: str) -> UnsettledError:
+    return UnsettledError(
+        f"{place}: the unit of distance is not stated. Add --distance-unit km, mi or m.",
+        "distance_unit",
+    )
 
 
 def is_blank(text: str) -> bool:

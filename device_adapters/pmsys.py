@@ -27,7 +27,7 @@ def _read(export: Export) -> None:
         when = sheet.column("effective_time_frame", "end_date_time")
         dates = Dates(sheet.cells(when), mapping.date_order)
         numbers = Numbers(sheet, range(len(sheet.header)), mapping.decimal)
-        for row in {tuple(row.cells): row for row in sheet.rows}.values():
+        for row in sheet.distinct_rows():
             with export.reading(place := sheet.place_of(row)):
                 sheet.check_width(row)
                 moment = totals.local(dates.read(row.cell(when), place).moment, place)

@@ -3,15 +3,28 @@
 from functools import cache
 from importlib.metadata import entry_points
 
-from device_adapters import fitbit, pmsys, table
+from device_adapters import daylio, fitbit, food, native, pmsys, rapids, table
 from device_adapters.adapter import Adapter
+from device_adapters.google_health import points
+from device_adapters.phones import apple_health, health_auto_export, health_connect
 from twin_runtime.domain.errors import InputError
 
 ENTRY_POINT_GROUP = "twin_runtime.adapters"
 
 BUILT_IN = (
+    apple_health.ADAPTER,
+    health_auto_export.ADAPTER,
+    health_connect.ADAPTER,
+    points.ADAPTER,
     fitbit.ADAPTER,
+    native.ADAPTER,
     pmsys.ADAPTER,
+    daylio.ADAPTER,
+    rapids.ADAPTER,
+    food.MYFITNESSPAL,
+    food.CRONOMETER_SERVINGS,
+    food.CRONOMETER_DAYS,  # after the servings, so that its own totals win a tie with them
+    food.SIDE_FILES,
     table.ADAPTER,
 )
 

@@ -13,7 +13,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from device_adapters.faults import LimitError, UnreadableError
-from device_adapters.inputs import MB, InputFile, decode, open_zip
+from device_adapters.inputs import HEAD_BYTES, MB, InputFile, decode, open_zip
 
 MAX_TITLE_ROWS = 30
 MAX_COLUMNS = 5000
@@ -56,6 +56,10 @@ class Sheet:
     def cells(self, column: int | None) -> Iterator[str]:
         return (row.cell(column) for row in self.rows)
 
+    def distinct_rows(self) -> list[Row]:
+        """A row that was pasted twice counts once."""
+        return sorted({tuple(row.cells): row for row in reversed(self.rows)}.values())
+
     def place_of(self, row: Row) -> str:
         return f"{self.place}, line {row.line}"
 
@@ -75,12 +79,12 @@ def key(header: str) -> str:
 class Preview:
     """The start of a file, from which its format is recognised."""
 
-    def __init__(self, file: InputFile) -> None:
-        self.file = file
+    def __init__(self, file: InputFile, *, whole: bool = False) -> None:
+        self.file, self._whole = file, whole
 
     @cached_property
     def head(self) -> bytes:
-        return self.file.head()
+        return self.file.head(self.file.size if self._whole else HEAD_BYTES)
 
     @cached_property
     def text(self) -> str:
@@ -97,7 +101,10 @@ class Preview:
         return self.is_json and all(re.search(rf'"{name}"\s*:', self.text) for name in names)
 
     def has_header(self, is_header: IsHeader) -> bool:
-        return any(map(is_header, self._top_rows))
+        return self.header(is_header) is not None
+
+    def header(self, is_header: IsHeader) -> list[str] | None:
+        return next(filter(is_header, self._top_rows), None)
 
     @cached_property
     def _top_rows(self) -> list[list[str]]:

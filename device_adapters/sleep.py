@@ -8,8 +8,6 @@ from datetime import date, datetime, time, timedelta
 from device_adapters.totals import Totals
 from twin_runtime.domain.readings import NAP
 
-SLEEP_METRICS = ("in_bed_min", "asleep_min", "awake_min", "awakenings")
-
 _NIGHT_STARTS_BY = time(6)
 _SHORTEST_DAYTIME_NIGHT = timedelta(hours=3)
 
@@ -32,6 +30,8 @@ def put_sleep(totals: Totals, sleeps: Iterable[Sleep]) -> None:
     """Store each day's night as its total, and its naps beside it."""
     parts: dict[tuple[date, str], list[Sleep]] = defaultdict(list)
     for sleep in sleeps:
+        if not any(sleep.values.values()):  # a log that the device could not score
+            continue
         is_night = _looks_like_night(sleep) if sleep.is_main is None else sleep.is_main
         parts[sleep.day or sleep.end.date(), "" if is_night else NAP].append(sleep)
     for (day, part), own in parts.items():
@@ -44,7 +44,7 @@ def put_sleep(totals: Totals, sleeps: Iterable[Sleep]) -> None:
 def without_overlaps(sleeps: Iterable[Sleep]) -> list[Sleep]:
     """Nobody sleeps twice at once: of two records of one sleep, the earlier in the list stays."""
     kept: dict[date, list[Sleep]] = defaultdict(list)
-    for sleep in sleeps:
+    for sleep in (sleep for sleep in sleeps if any(sleep.values.values())):
         near = (o for days in (-1, 0, 1) for o in kept[sleep.end.date() + timedelta(days=days)])
         if not any(_shared(sleep, other) for other in near):
             kept[sleep.end.date()].append(sleep)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, datetime, time
 from functools import partial
+from itertools import filterfalse
 
 from device_adapters import columns
 from device_adapters.adapter import MALFORMED, Adapter, Export
@@ -21,9 +22,17 @@ from twin_runtime.domain.catalogue import Aggregation, TimeOfDay
 from twin_runtime.domain.profile import SCORE
 
 
+def _is_aware(keys: Sequence[str]) -> bool:
+    return list(keys[:2]) == ["timestamp", "device_id"] or list(keys[:3]) == [
+        "id",
+        "timestamp",
+        "device_id",
+    ]
+
+
 def _is_header(options: FileOptions, keys: Sequence[str]) -> bool:
     days = columns.candidates(DAY, keys, options)
-    if not days or sum(map(bool, keys)) < 2:
+    if _is_aware(keys) or not days or sum(map(bool, keys)) < 2:
         return False
     roles = (ATHLETE, LAST_NAME, METRIC, SCORE, columns.RPE)
     if any(columns.candidates(role, keys, options) for role in roles):
@@ -51,6 +60,8 @@ def why_not(preview: Preview) -> str:
         return "the file is empty"
     if preview.file.path.suffix.lower() in (".xls", ".ods", ".numbers"):
         return "this kind of spreadsheet is not read; save it as xlsx or CSV"
+    if preview.has_header(_is_aware):
+        return "AWARE's raw sensor rows are not read; turn them into daily features with RAPIDS"
     if preview.is_json or preview.text.lstrip().startswith("<"):
         return "not a known format"
     return (
@@ -69,16 +80,15 @@ class _TableReader:
         self.export, self.sheet, self.options = export, sheet, export.options
         self.layout = Layout(sheet, export)
         self.dates = Dates(sheet.cells(self.layout.day), self.options.mapping.date_order)
+        # Midnight on every row, in any zone, is how programs write a plain date.
+        clocks = map(self.dates.clock, set(sheet.cells(self.layout.day)))
+        self.has_times = any(clock and clock.replace(tzinfo=None) != time() for clock in clocks)
         self.ids: dict[str, str] = {}
         self.filled: dict[str, set[str]] = defaultdict(set)
 
     def read(self) -> None:
         days: dict[str, set[date]] = defaultdict(set)
-        seen: set[tuple[str, ...]] = set()
-        for row in self.sheet.rows:
-            if tuple(row.cells) in seen or self._is_footnote(row):
-                continue
-            seen.add(tuple(row.cells))
+        for row in filterfalse(self._is_footnote, self.sheet.distinct_rows()):
             with self.export.reading(place := self.sheet.place_of(row)):
                 self.sheet.check_width(row)
                 if totals := self._totals(row):
@@ -110,8 +120,7 @@ class _TableReader:
 
     def _when(self, row: Row, totals: Totals, place: str) -> tuple[date, datetime | None]:
         day, clock = self.dates.read(row.cell(self.layout.day), place)
-        # Midnight, in any zone, is how programs write a plain date.
-        if clock is None or clock.replace(tzinfo=None) == time():
+        if clock is None or not self.has_times:
             clock = read_time(row.cell(self.layout.time))
         moment = None if clock is None else totals.local(datetime.combine(day, clock), place)
         day = moment.date() if moment else day
@@ -131,6 +140,7 @@ class _TableReader:
                     self.filled[totals.athlete].add(name)
             except MALFORMED as error:
                 self.export.report_error(place, error, name)
+                totals.unread(day, [name])
 
     def _put(
         self,

@@ -8,10 +8,12 @@ from zoneinfo import ZoneInfo
 
 from device_adapters.faults import UnreadableError, UnsettledError
 from twin_runtime.domain.profile import Profile
-from twin_runtime.domain.readings import EARLIEST_DAY, Reading, Score, end_of_day
+from twin_runtime.domain.readings import EARLIEST_DAY, NAP, Reading, Score, end_of_day
+
+SLEEP_METRICS = ("in_bed_min", "asleep_min", "awake_min", "awakenings")
 
 _LAST_ZONE = ZoneInfo("Etc/GMT+12")  # where a day ends last
-_DECIMALS = 9  # hides the noise of sums and unit conversions
+_DIGITS = 12  # hides the noise of sums and unit conversions
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +43,12 @@ class Totals:
         self._latest_day = now.astimezone(zone or UTC).date() + timedelta(days=1)
         self._values: dict[tuple[date, str], dict[str, float | None]] = defaultdict(dict)
         self._places: dict[date, str] = {}
-        self._made_at: dict[tuple[date, str], datetime] = {}
+        self._answered: dict[tuple[date, str], datetime] = {}
+        self._parts: dict[tuple[datetime, str], dict[str, float]] = defaultdict(dict)
+        self._unread: set[tuple[date, str]] = set()
         self._scores: dict[date, int] = {}
         self._seen_until: datetime | None = None
         self.exported_at: datetime | None = None
-        """When the export was made, if it says so itself."""
 
     def local(self, moment: datetime, place: str) -> datetime:
         """The athlete's clock time. A time with no offset is on that clock already."""
@@ -83,10 +86,18 @@ class Totals:
             if metric and not metric.low <= value <= metric.high:
                 limits = f"{metric.low:g} to {metric.high:g} {metric.unit}".rstrip()
                 self._report(place, f"{name}: out of range: {limits}")
+                self.unread(day, [name])
             else:
                 self._values[day, part][name] = value
                 self._places.setdefault(day, place)
         return None
+
+    def put_part(
+        self, day: date, at: datetime, values: Mapping[str, float], place: str, part: str = ""
+    ) -> None:
+        """Set a part of a day, for a message. Files give whole days."""
+        self._parts[at.astimezone(UTC), part].update(values)
+        self._places.setdefault(day, place)
 
     def add(self, day: date, values: Mapping[str, float], place: str) -> None:
         """Add one meal or one session to the day."""
@@ -100,13 +111,12 @@ class Totals:
         day = moment.date()
         moment = moment if moment.tzinfo else moment.replace(tzinfo=self.zone or UTC)
         for name, value in values.items():
-            if moment >= self._made_at.get((day, name), moment):
+            if moment >= self._answered.get((day, name), moment):
                 self.put(day, {name: value}, place)
                 if self.get(day, name) == value:
-                    self._made_at[day, name] = moment
+                    self._answered[day, name] = moment
 
     def score(self, day: date, level: int, place: str) -> None:
-        self.check_day(day + timedelta(days=1) if self.zone else day)
         self._scores[day] = level
         self._places.setdefault(day, place)
 
@@ -123,6 +133,24 @@ class Totals:
         for ordinal in range(min(ordinals, default=1), max(ordinals, default=0) + 1):
             self.lacks(date.fromordinal(ordinal), names)
 
+    def covers_what_it_has(self) -> None:
+        """`covers`, for each metric from its first day to its last."""
+        days = defaultdict(list)
+        for (day, _), values in self._values.items():
+            for name in values:
+                days[name].append(day)
+        for name, own in days.items():
+            self.covers(own, [name])
+
+    def unread(self, day: date, metrics: Iterable[str]) -> None:
+        """A record of these was bad. That is no reason to withdraw what an older export gave."""
+        self._unread.update((day, name) for name in metrics)
+
+    def made_at(self, moment: datetime) -> None:
+        """The export says itself when it was made."""
+        if moment.tzinfo and moment.year >= EARLIEST_DAY.year:
+            self.exported_at = moment
+
     def seen_until(self, moment: datetime) -> None:
         """Note how far the device had got, so that a last day cut short stays provisional."""
         moment = moment if moment.tzinfo else moment.replace(tzinfo=self.zone or _LAST_ZONE)
@@ -137,16 +165,31 @@ class Totals:
         """The readings and scores, given the last day on which the export has anything."""
         end = self._end(last_day)
         first_place = next(iter(self._places.values()), source)
+        self._withdraw_naps()
         for (day, part), values in self._values.items():
             by_time: dict[datetime, dict[str, float | None]] = defaultdict(dict)
             for name, value in values.items() if day <= last_day else ():
-                as_of = min(self._made_at.get((day, name), end), self._now).astimezone(UTC)
-                by_time[as_of][name] = None if value is None else round(value, _DECIMALS) + 0.0
+                answered = self._answered.get((day, name))
+                as_of = min(answered, self._now).astimezone(UTC) if answered else end
+                if value is not None:
+                    by_time[as_of][name] = float(f"{value + 0.0:.{_DIGITS}g}")
+                elif (day, name) not in self._unread:
+                    by_time[as_of][name] = None
             for as_of, stamped in by_time.items():
                 reading = Reading(source, stamped, day, part=part, as_of=as_of)
                 yield Found(self.athlete, reading, self._places.get(day, first_place), self.zone)
+        for (at, part), amounts in self._parts.items():
+            reading = Reading(source, amounts, at=at, part=part, as_of=end)
+            yield Found(self.athlete, reading, first_place, self.zone)
         for day, level in self._scores.items():
             yield Found(self.athlete, Score(day, level, end), self._places[day], self.zone)
+
+    def _withdraw_naps(self) -> None:
+        """A newer night hides an older export's naps by itself, but a withdrawn one does not."""
+        for (day, part), values in list(self._values.items()):
+            if not part and "asleep_min" in values and values["asleep_min"] is None:
+                for name in values.keys() & SLEEP_METRICS:
+                    self._values[day, NAP].setdefault(name, None)
 
     def _end(self, last_day: date) -> datetime:
         end = end_of_day(last_day, self.zone or _LAST_ZONE)

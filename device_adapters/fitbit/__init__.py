@@ -1,12 +1,12 @@
 """Fitbit: the Takeout archive, the old dashboard's CSV, and saved Web API replies."""
 
 from device_adapters.adapter import Adapter, Export
-from device_adapters.fitbit import takeout_json
+from device_adapters.fitbit import dashboard, takeout_csv, takeout_json, web_api
 from device_adapters.fitbit.account import Account
 from device_adapters.sheets import Preview
 
 # Where two of these hold the same day, the first one's value stands.
-_FORMATS = (takeout_json,)
+_FORMATS = (takeout_json, web_api, takeout_csv, dashboard)
 
 
 def _read(export: Export) -> None:

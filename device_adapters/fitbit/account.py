@@ -44,6 +44,9 @@ class Account:
         if metric not in self._days[day] or self._is_padding(metric, self._days[day][metric][0]):
             self._days[day][metric] = (value, place)
 
+    def has(self, day: date, metric: str) -> bool:
+        return metric in self._days.get(day, ())
+
     def add_sleep_log(self, log: Mapping[str, Any], place: str) -> date:
         start = read_instant(log["startTime"]).replace(tzinfo=None)
         if "endTime" in log:
@@ -75,9 +78,8 @@ class Account:
         for day, offered in self._days.items():
             values = self._measured({name: value for name, (value, _) in offered.items()})
             for name, value in values.items():
-                self.totals.put(
-                    day, {name: value}, offered.get(name, offered.get(TOTAL_CALORIES, (0, "")))[1]
-                )
+                _, place = offered.get(name) or offered[TOTAL_CALORIES]
+                self.totals.put(day, {name: value}, place)
             self.totals.lacks(day, offered.keys() - {TOTAL_CALORIES})
         logged = {sleep.day for sleep in self._logs.values()}
         others = [sleep for sleep in self.other_sleep if sleep.end.date() not in logged]

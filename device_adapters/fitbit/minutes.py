@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from math import fsum, nan
 
+from device_adapters.faults import UnreadableError
 from device_adapters.fitbit.account import TOTAL_CALORIES, Account
 
 _MINUTES = 1440
@@ -21,6 +22,8 @@ class Minutes:
         self.last: datetime | None = None
 
     def put(self, moment: datetime, value: float, place: str) -> None:
+        if value < 0:
+            raise UnreadableError("a negative amount")
         day = moment.date()
         if day not in self._days:
             self._days[day], self.places[day] = array("d", [nan]) * _SLOTS, place

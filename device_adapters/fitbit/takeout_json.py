@@ -13,13 +13,12 @@ from typing import Any
 from device_adapters.adapter import MALFORMED
 from device_adapters.dates import read_instant
 from device_adapters.documents import read_records
-from device_adapters.faults import UnreadableError
 from device_adapters.fitbit.account import FOOD, TOTAL_CALORIES, Account
 from device_adapters.fitbit.minutes import Minutes, offer_minutes
 from device_adapters.inputs import InputFile
 from device_adapters.numbers import number
 from device_adapters.sheets import Preview, key
-from device_adapters.sleep import SLEEP_METRICS
+from device_adapters.totals import SLEEP_METRICS
 
 # The metric, its size in the file's unit, and whether the unlabelled clock is UTC.
 _BY_MINUTE = {
@@ -39,7 +38,8 @@ _NAME = re.compile(rf"({'|'.join([*_BY_MINUTE, *_BY_DAY])})(_\d+|_copy)*")
 
 
 def _kind(preview: Preview) -> str | None:
-    if not preview.is_json or not preview.text.lstrip().startswith("["):
+    # An array of the Web API's replies starts with a field that holds an array.
+    if not preview.is_json or not re.match(r'\s*\[(?!\s*\{\s*"[-\w]+"\s*:\s*\[)', preview.text):
         return None
     if preview.has_fields("dateOfSleep"):
         return "sleep"
@@ -101,8 +101,6 @@ def _read_minutes(file: InputFile, account: Account, minutes: Minutes, is_utc: b
             try:
                 text, value = record["dateTime"], number(record["value"])
                 moment = _clock(text)
-                if value < 0:
-                    raise UnreadableError("a negative amount")
                 # PMData rewrote the times as ISO, on the local clock.
                 if is_utc and "/" in text:
                     zone = zone or account.totals.need_zone(file.place)
@@ -110,8 +108,6 @@ def _read_minutes(file: InputFile, account: Account, minutes: Minutes, is_utc: b
                 elif zone and moment.hour < 4 and _happens_twice(moment, zone):
                     moment = moment.replace(fold=moment in seen_once)
                     seen_once.add(moment)
-                if moment.date() not in minutes.places:
-                    account.totals.check_day(moment.date()) if is_utc else None
                 minutes.put(moment.replace(tzinfo=None), value, file.place)
             except MALFORMED as error:
                 account.export.report_error(f"{file.place}, record {count}", error)

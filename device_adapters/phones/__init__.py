@@ -1,0 +1,1 @@
+"""Phones as gateways: what they send as they go, and what they export."""

@@ -1,0 +1,136 @@
+"""Amounts over intervals, from a phone and a watch that both count the same steps."""
+
+from array import array
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, date, datetime
+from math import fsum
+
+from device_adapters.adapter import Export
+from device_adapters.faults import UnreadableError
+from twin_runtime.domain.catalogue import Aggregation
+from twin_runtime.domain.profile import DEFAULT_PROFILE
+
+Span = tuple[float, float]
+"""From and until, in seconds since 1970."""
+
+
+class _Series:
+    """One device's samples of one metric on one day. An export holds millions, so no objects."""
+
+    def __init__(self) -> None:
+        self.seconds, self.values = array("I"), array("d")
+
+    def samples(self) -> Iterator[tuple[int, int, float]]:
+        return zip(self.seconds[::2], self.seconds[1::2], self.values, strict=True)
+
+
+class Samples:
+    """A file gives day totals. A message gives parts, as it may hold only some of a day."""
+
+    def __init__(self, export: Export) -> None:
+        self._export, self._totals = export, export.totals()
+        self._days: dict[tuple[date, str], dict[str, _Series]] = {}
+        self._places: dict[tuple[date, str], str] = {}
+        self._day_totals: dict[tuple[date, str], tuple[float, str]] = {}
+
+    def add(
+        self, metric: str, start: datetime, end: datetime, value: float, device: str, place: str
+    ) -> None:
+        """`start` is on the athlete's clock, with its offset."""
+        limits = DEFAULT_PROFILE.by_name[metric]
+        if not limits.low <= value <= limits.high:
+            raise UnreadableError(f"{metric}: out of range: {limits.low:g} to {limits.high:g}")
+        key = (start.date(), metric)
+        if key not in self._days:
+            self._totals.check_day(start.date())
+            self._days[key], self._places[key] = defaultdict(_Series), place
+        first = int(start.timestamp())
+        seconds = array("I", (first, max(int(end.timestamp()), first + 1)))
+        series = self._days[key][device]
+        series.seconds += seconds
+        series.values.append(value)
+
+    def set_total(self, metric: str, day: date, value: float, place: str) -> None:
+        """A day's running total, as the phone itself added it up."""
+        self._day_totals[day, metric] = (value, place)
+
+    def total(self, metric: str, day: date) -> float:
+        return self._day_totals.get((day, metric), (0, ""))[0]
+
+    def finish(self) -> None:
+        for (day, name), (value, place) in self._day_totals.items():
+            self._totals.put(day, {name: value}, place)
+        for (day, name), devices in self._days.items():
+            if (day, name) in self._day_totals:
+                continue
+            metric, place = DEFAULT_PROFILE.by_name[name], self._places[day, name]
+            is_movement = metric.aggregation is Aggregation.SUM and metric.group != "food"
+            amounts = _one_device_at_a_time(devices) if is_movement else _one_app(devices)
+            if not self._export.is_message:
+                self._totals.put(day, {name: _combined(amounts, metric.aggregation)}, place)
+                continue
+            self._totals.lacks(day, [name])  # an earlier total would hide these parts
+            at_once: dict[int, list[tuple[int, float]]] = defaultdict(list)
+            for amount in amounts:
+                at_once[amount[0]].append(amount)
+            for second, own in at_once.items():
+                moment = datetime.fromtimestamp(second, UTC)
+                self._totals.put_part(
+                    day, moment, {name: _combined(own, metric.aggregation)}, place
+                )
+
+
+def _combined(amounts: list[tuple[int, float]], aggregation: Aggregation) -> float:
+    if aggregation is Aggregation.LAST:
+        return max(amounts)[1]
+    total = fsum(value for _, value in amounts)
+    return total / len(amounts) if aggregation is Aggregation.MEAN else total
+
+
+def is_watch(device: str) -> bool:
+    return "watch" in device.lower()
+
+
+def _one_app(devices: dict[str, _Series]) -> list[tuple[int, float]]:
+    """Apps copy each other's meals at other times, so the fullest one speaks for the whole day."""
+    fullest = max(devices.values(), key=lambda series: fsum(series.values))
+    return [(start, value) for start, _, value in fullest.samples()]
+
+
+def _one_device_at_a_time(devices: dict[str, _Series]) -> list[tuple[int, float]]:
+    """The watch where it was worn, and other devices for the time that it leaves open."""
+    ranked = sorted(devices, key=lambda name: (not is_watch(name), -fsum(devices[name].values)))
+    covered: list[Span] = []
+    amounts = []
+    for name in ranked:
+        # A sample that comes again, or grows from the same start, replaces itself.
+        samples = {start: (end, value) for start, end, value in sorted(devices[name].samples())}
+        for start, (end, value) in samples.items():
+            open_share = 1 - overlap(covered, start, end) / (end - start)
+            if open_share > 0.5:
+                amounts.append((start, value * open_share))
+        covered = union([*covered, *((start, end) for start, (end, _) in samples.items())])
+    return amounts
+
+
+def union(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def overlap(merged: list[Span], start: float, end: float) -> float:
+    """How many seconds from `start` to `end` lie in the merged spans."""
+    seconds = 0.0
+    for index in range(bisect_right(merged, start, key=lambda span: span[1]), len(merged)):
+        first, last = merged[index]
+        if first >= end:
+            break
+        seconds += min(last, end) - max(first, start)
+    return seconds
