@@ -61,18 +61,20 @@ class History:
 
     def before(self, day: date) -> "History":
         """A view of the days before this one."""
-        return self._rows(slice(np.searchsorted(self.days, day.toordinal())))
+        return self._rows(slice(self.days.searchsorted(day.toordinal())))
 
     def span(self, array: Floats, first: date, length: int) -> Floats:
         """`length` consecutive days of one of the arrays, with NaN rows for days without data."""
         start = first.toordinal()
-        low, high = np.searchsorted(self.days, (start, start + length))
+        low, high = self.days.searchsorted((start, start + length)).tolist()
+        if high - low == length:
+            return array[low:high].copy()
         dense = np.full((length, array.shape[1]), np.nan)
         dense[self.days[low:high] - start] = array[low:high]
         return dense
 
     def score_on(self, day: date) -> int | None:
-        row = np.searchsorted(self.days, day.toordinal())
+        row = self.days.searchsorted(day.toordinal())
         found = row < len(self.days) and self.days[row] == day.toordinal()
         return (int(self.scores[row]) or None) if found else None
 

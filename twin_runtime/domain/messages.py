@@ -1,5 +1,6 @@
 """What the runtime says, in the shapes that go out over MQTT and HTTP."""
 
+from dataclasses import dataclass
 from datetime import date, datetime
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -30,13 +31,12 @@ class Issued(Message):
     day: date
 
     def says_the_same_as(self, other: "Issued | None") -> bool:
-        stamps = {"id": None, "issued_at": None}
-        return other is not None and self.model_copy(update=stamps) == other.model_copy(
-            update=stamps
-        )
+        unstamped = {"id": None, "issued_at": None}
+        return other is not None and vars(self) | unstamped == vars(other) | unstamped
 
 
-class Cell(Message):
+@dataclass(slots=True)  # not a Message: a forecast has dozens, and those cost five times as much
+class Cell:
     """A value of a window that was not measured."""
 
     metric: str

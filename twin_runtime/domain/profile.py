@@ -38,6 +38,15 @@ class Profile(BaseModel):
         return {metric.name: index for index, metric in enumerate(self.metrics)}
 
     @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.column)
+
+    @cached_property
+    def is_night(self) -> tuple[bool, ...]:
+        """For each metric, whether its days are nights."""
+        return tuple(metric.time_of_day is TimeOfDay.NIGHT for metric in self.metrics)
+
+    @cached_property
     def by_name(self) -> dict[str, Metric]:
         return {metric.name: metric for metric in self.metrics}
 

@@ -1,6 +1,6 @@
 """Windows: all that a forecast for one day may see. No other code decides that."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from enum import IntEnum
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twin_runtime.domain.catalogue import TimeOfDay
-from twin_runtime.domain.history import Bools, Floats, History, Ints
+from twin_runtime.domain.history import Floats, History, Ints
 from twin_runtime.domain.profile import Profile
 from twin_runtime.domain.schedule import NOON
 from twin_runtime.domain.team import Team
@@ -49,10 +49,15 @@ class Window:
     past: History
     """Every day before `day`, with its scores."""
 
+    @property
+    def dates(self) -> list[list[date]]:
+        """Each cell's date, by column and then by row. A night has the date on which it ends."""
+        span = [self.day - timedelta(days=back) for back in range(len(self.values), -1, -1)]
+        days, nights = span[:-1], span[1:]
+        return [nights if is_night else days for is_night in self.profile.is_night]
+
     def date_of(self, row: int, column: int) -> date:
-        """The date of a cell. A night has the date on which it ends."""
-        is_night = self.profile.metrics[column].time_of_day is TimeOfDay.NIGHT
-        return self.day - timedelta(days=len(self.values) - row - is_night)
+        return self.dates[column][row]
 
 
 class WindowMaker:
@@ -61,8 +66,9 @@ class WindowMaker:
     def __init__(self, team: Team) -> None:
         metrics = team.profile.metrics
         self.team = team
-        self._night = np.array([m.time_of_day is TimeOfDay.NIGHT for m in metrics])
-        self._morning = np.array([m.time_of_day is TimeOfDay.MORNING for m in metrics])
+        self._night = np.array(team.profile.is_night)
+        self._check_in = np.array([m.time_of_day is TimeOfDay.MORNING for m in metrics])
+        self._check_in &= team.score_from is None
         self._accumulates = np.array([m.accumulates for m in metrics])
         self._follows_training = np.array([m.follows_training for m in metrics])
         # A score derived from sleep would be read off the last night.
@@ -71,32 +77,13 @@ class WindowMaker:
 
     def window(self, history: History, day: date, now: datetime | None = None) -> Window:
         """The window for `day` at the athlete's local time `now`; by default, once it is over."""
-        length = self.team.profile.window_days
-        first = day - timedelta(days=length)
-        values = history.span(history.values, first, length + 1)
-        floors = history.span(history.floors, first, length + 1)
-        early = history.span(history.early, day, 1)[0]
-        values[-1] = early if self._sees_last_night else np.nan
+        return self.windows(history, [day], now)[0]
 
-        states = np.where(np.isnan(floors), State.MISSING, State.PROVISIONAL).astype(np.int8)
-        states[~np.isnan(values)] = State.MEASURED
-        if now is not None:
-            for row in range(max(0, (now.date() - first).days), length + 1):
-                when = first + timedelta(days=row)
-                self._assume(history, when, now, values[row], floors[row], states[row])
-        if not self._sees_last_night:
-            values[-1], states[-1] = np.nan, State.MISSING
-
-        return Window(
-            history.athlete,
-            day,
-            self.team.profile,
-            np.where(self._night, values[1:], values[:-1]),
-            np.where(self._night, states[1:], states[:-1]),
-            np.where(self._night, floors[1:], floors[:-1]),
-            np.where(self._morning & (self.team.score_from is None), early, np.nan),
-            history.before(day),
-        )
+    def windows(
+        self, history: History, days: Sequence[date], now: datetime | None = None
+    ) -> list[Window]:
+        usual = self._usuals(history, now.date()) if now else None
+        return [self._cut(history, day, now, usual) for day in days]
 
     def scored(self, histories: Iterable[History]) -> tuple[list[Window], Ints]:
         """The window and the level of every score, ordered by day and then by athlete."""
@@ -113,36 +100,57 @@ class WindowMaker:
 
         This is the median, of the same weekday where training shapes the metric.
         """
-        first = today - timedelta(days=USUAL_DAYS)
-        recent = history.span(history.values, first, USUAL_DAYS)
-        like = recent[(day - first).days % 7 :: 7]
-        enough = np.count_nonzero(~np.isnan(like), axis=0) >= _LIKE_DAYS_NEEDED
-        return np.where(self._follows_training & enough, _median(like), _median(recent))
+        usual: Floats = self._usuals(history, today)[(day - today).days % 7]
+        return usual
 
-    def _assume(
-        self,
-        history: History,
-        day: date,
-        now: datetime,
-        values: Floats,
-        floors: Floats,
-        states: NDArray[np.int8],
-    ) -> None:
-        """Fill, in place, the row of a day that is not over."""
-        unfinished: Bools = self._accumulates | np.isnan(values)
-        if day == now.date() and now.time() >= NOON:
-            unfinished &= ~self._night
-        usual = self.usual(history, day, now.date())
-        floors[unfinished] = np.fmax(floors, values)[unfinished]
-        values[unfinished] = np.where(np.isnan(usual), np.nan, np.fmax(usual, floors))[unfinished]
-        states[unfinished & ~np.isnan(floors)] = State.PROVISIONAL
-        states[unfinished & ~np.isnan(values)] = State.ASSUMED
+    def _usuals(self, history: History, today: date) -> Floats:
+        """(7, metrics): the usual values for today's weekday and the six that follow."""
+        recent = history.span(history.values, today - timedelta(days=USUAL_DAYS), USUAL_DAYS)
+        by_weekday, like_days = _median(recent.reshape(USUAL_DAYS // 7, -1))
+        enough = like_days.reshape(7, -1) >= _LIKE_DAYS_NEEDED
+        overall, _ = _median(recent)
+        return np.where(self._follows_training & enough, by_weekday.reshape(7, -1), overall)
+
+    def _cut(
+        self, history: History, day: date, now: datetime | None, usual: Floats | None
+    ) -> Window:
+        length = self.team.profile.window_days
+        first = day - timedelta(days=length)
+        values = history.span(history.values, first, length + 1)
+        floors = history.span(history.floors, first, length + 1)
+        early = history.span(history.early, day, 1)[0]
+        values[-1] = early if self._sees_last_night else np.nan
+
+        unfinished = np.zeros(values.shape, dtype=bool)
+        if now is not None and usual is not None:
+            ahead = np.arange(length + 1)[:, None] + (first - now.date()).days
+            last_night_over = self._night & (now.time() >= NOON)
+            unfinished = (ahead > 0) | ((ahead == 0) & ~last_night_over)
+            unfinished &= self._accumulates | np.isnan(values)
+            unfinished[-1] &= self._sees_last_night
+            floors = np.where(unfinished, np.fmax(floors, values), floors)
+            # With no usual value there is nothing to assume, and the cell stays NaN.
+            typical = usual[ahead[:, 0] % 7]
+            values = np.where(unfinished, np.where(floors > typical, floors, typical), values)
+
+        known = np.where(unfinished, State.ASSUMED.value, State.MEASURED.value)
+        unknown = np.where(np.isnan(floors), State.MISSING.value, State.PROVISIONAL.value)
+        states = np.where(np.isnan(values), unknown, known).astype(np.int8)
+        return Window(
+            history.athlete,
+            day,
+            self.team.profile,
+            np.where(self._night, values[1:], values[:-1]),
+            np.where(self._night, states[1:], states[:-1]),
+            np.where(self._night, floors[1:], floors[:-1]),
+            np.where(self._check_in, early, np.nan),
+            history.before(day),
+        )
 
 
-def _median(rows: Floats) -> Floats:
-    """Column medians that skip NaN: `np.nanmedian` is 30 times slower at this size, and warns."""
+def _median(rows: Floats) -> tuple[Floats, Ints]:
+    """Column medians that skip NaN, and their counts. `np.nanmedian` is far slower, and warns."""
     ordered = np.sort(rows, axis=0)
-    count = np.count_nonzero(~np.isnan(rows), axis=0)
+    count = len(rows) - np.isnan(rows).sum(axis=0)
     columns = np.arange(rows.shape[1])
-    middle: Floats = ordered[np.maximum(count - 1, 0) // 2, columns] + ordered[count // 2, columns]
-    return middle / 2
+    return (ordered[(count - 1) // 2, columns] + ordered[count // 2, columns]) / 2, count

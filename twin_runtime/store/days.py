@@ -6,17 +6,32 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, bindparam, cast, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
 from twin_runtime.domain.days import Day, Measure, merge_days
 from twin_runtime.domain.readings import Value
 from twin_runtime.domain.team import Athlete, Team
 from twin_runtime.store import counters
-from twin_runtime.store.schema.columns import MICROSECONDS_A_DAY, from_microseconds
-from twin_runtime.store.schema.intake import days, readings, scores
+from twin_runtime.store.bulk import select_for_rows
+from twin_runtime.store.schema.columns import (
+    MICROSECONDS_A_DAY,
+    from_day_number,
+    from_microseconds,
+    to_day_number,
+)
+from twin_runtime.store.schema.intake import days, scores
 from twin_runtime.store.schema.roster import athletes
 
 _IS_DUE = days.c.merged.is_(None)
+_ZONES = 15 * 3600 * 1_000_000
+
+# Without CROSS JOIN, SQLite reads the athlete's whole history to find one day.
+_VALUES_OF_DAYS = """
+SELECT athlete, source, metric, day, timed, stamp, part, value, as_of, provisional
+FROM (VALUES {rows}) AS wanted CROSS JOIN readings
+WHERE athlete = wanted.column1 AND day = wanted.column2
+    AND stamp BETWEEN wanted.column3 AND wanted.column4
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +73,7 @@ def changed(
     ).all()
     if not due:
         return []
-    values = _values(db, where)
+    values = _values(db, [(key, when) for key, when, _, _ in due])
     merged = {one.key: merge_days(values[one.key], team, one.zone(team)) for one in members}
     return [
         Changed(key, when, version, Day(merged[key].get(when, {}), level))
@@ -95,25 +110,18 @@ def merge_again(db: Connection, team: str, since: date = date.min) -> None:
     db.execute(stale.values(merged=None, version=next_version(db)))
 
 
-def _values(db: Connection, where: Iterable[ColumnElement[bool]]) -> dict[int, list[Value]]:
-    # In any zone, a day's stamps lie within a day of that date in UTC. Saying so uses the key.
-    midnight = cast(days.c.day, BigInteger) * MICROSECONDS_A_DAY
-    stored = readings.c
-    of_that_day = (
-        (stored.athlete == days.c.athlete)
-        & stored.stamp.between(midnight - MICROSECONDS_A_DAY, midnight + 2 * MICROSECONDS_A_DAY)
-        & (stored.day == days.c.day)
-    )
-    columns = ("athlete", "source", "metric", "day", "timed", "stamp", "part")
-    query = (
-        select(*stored[columns], stored.value, stored.as_of, stored.provisional)
-        .select_from(days.join(readings, of_that_day))
-        .where(*where)
-    )
+def _values(db: Connection, wanted: Iterable[tuple[int, date]]) -> dict[int, list[Value]]:
+    rows = []
+    for key, when in wanted:
+        # In any zone, a day's stamps lie within 15 hours of that date in UTC.
+        midnight = (day := to_day_number(when)) * MICROSECONDS_A_DAY
+        rows.append((key, day, midnight - _ZONES, midnight + MICROSECONDS_A_DAY + _ZONES))
     values: dict[int, list[Value]] = defaultdict(list)
-    for key, source, metric, day, timed, stamp, *rest in db.execute(query):
-        at = from_microseconds(stamp) if timed else None
-        values[key].append(Value(source, metric, day, at, *rest))
+    for row in select_for_rows(db, _VALUES_OF_DAYS, rows):
+        key, source, metric, day, timed, stamp, part, value, as_of, provisional = row
+        when, at = from_day_number(day), from_microseconds(stamp) if timed else None
+        stated = from_microseconds(as_of)
+        values[key].append(Value(source, metric, when, at, part, value, stated, bool(provisional)))
     return values
 
 

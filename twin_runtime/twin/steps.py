@@ -22,8 +22,7 @@ def refresh(
     """Move each twin to its local time, in one model call. Return the forecasts that changed."""
     maker = WindowMaker(team)
     windows = [
-        [maker.window(twin.history, day, now) for day in open_days(team, twin.history, now)]
-        for twin, now in twins
+        maker.windows(twin.history, open_days(team, twin.history, now), now) for twin, now in twins
     ]
     made = iter(forecast(model, [window for own in windows for window in own]))
     refreshed = []
@@ -87,10 +86,7 @@ def _message(model: TeamModel, window: Window, prediction: Prediction) -> Foreca
 
 
 def _cells(window: Window, chosen: Bools, values: Floats) -> tuple[Cell, ...]:
-    metrics = window.profile.metrics
-    return tuple(
-        Cell(metric=metrics[column].name, day=window.date_of(row, column), value=round(value, 2))
-        for (row, column), value in zip(
-            np.argwhere(chosen).tolist(), values[chosen].tolist(), strict=True
-        )
-    )
+    names, dates = window.profile.names, window.dates
+    rows, columns = np.nonzero(chosen)
+    cells = zip(rows.tolist(), columns.tolist(), values[chosen].round(2).tolist(), strict=True)
+    return tuple(Cell(names[column], dates[column][row], value) for row, column, value in cells)

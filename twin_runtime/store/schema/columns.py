@@ -41,6 +41,10 @@ def to_day_number(day: date) -> int:
     return day.toordinal() - _EPOCH_ORDINAL
 
 
+def from_day_number(number: int) -> date:
+    return date.fromordinal(number + _EPOCH_ORDINAL)
+
+
 class Instant(TypeDecorator[datetime]):
     """Microseconds since 1970, UTC."""
 
@@ -64,7 +68,7 @@ class LocalDay(TypeDecorator[date]):
         return None if value is None else to_day_number(value)
 
     def process_result_value(self, value: int | None, dialect: Dialect) -> date | None:
-        return None if value is None else date.fromordinal(value + _EPOCH_ORDINAL)
+        return None if value is None else from_day_number(value)
 
 
 # SQLite counts upwards only in a column declared INTEGER, which has 64 bits there.
