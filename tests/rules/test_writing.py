@@ -53,6 +53,15 @@ def test_a_rule_reads_as_a_sentence():
     )
 
 
+def test_a_long_list_of_like_deviations_is_said_once():
+    profile = parse_profile('include = ["heart"]')
+    assert sentence(default_rules(profile)[0], profile) == (
+        "Alert when at least 2 of these are 1.75 standard deviations from normal, or one of these "
+        "is 2.5 standard deviations from normal: low heart-rate variability, "
+        "high resting heart rate."
+    )
+
+
 def test_every_template_has_a_sentence_and_survives_export_and_import():
     rules = templates(PROFILE)
     assert len({sentence(each, PROFILE) for each in rules}) == len(rules)

@@ -81,14 +81,28 @@ def _group(group: Group, profile: Profile) -> str:
 
 
 def _shared_deviation(group: Group, profile: Profile) -> str | None:
-    """Say once what a long list of like deviations would repeat."""
+    """Say once what a long list of like deviations, or several such lists, would repeat."""
+    if group.match == "any":
+        tiers = [_tier(m, profile) if m.span == 1 else None for m in group.conditions]
+    else:
+        tiers = [_tier(group, profile)]
+    found = [tier for tier in tiers if tier]
+    if len(found) < len(tiers) or len({names for _, names in found}) > 1:
+        return None
+    return f"{', or '.join(amount for amount, _ in found)}: {found[0][1]}"
+
+
+def _tier(group: Condition, profile: Profile) -> tuple[str, str] | None:
+    """For "at least N of" like deviations: how many and how far, and of which metrics."""
+    if not isinstance(group, Group) or group.match != "at_least":
+        return None
     members = [m for m in group.conditions if isinstance(m, Deviates) and m.span == 1]
-    alike = len(members) == len(group.conditions) and len({m.by for m in members}) == 1
-    if group.match != "at_least" or not alike:
+    if len(members) < len(group.conditions) or len({m.by for m in members}) > 1:
         return None
     sides = {"below": "low", "above": "high", "either": "unusual"}
     names = ", ".join(f"{sides[m.direction]} {profile.by_name[m.metric].label}" for m in members)
-    return f"at least {group.count} of these are {_deviations(members[0].by)} from normal: {names}"
+    many = "one of these is" if group.count == 1 else f"at least {group.count} of these are"
+    return f"{many} {_deviations(members[0].by)} from normal", names
 
 
 def _cause(leaf: Leaf, facts: Facts, row: int) -> str:

@@ -10,7 +10,7 @@ from twin_runtime.domain.days import Day
 from twin_runtime.domain.team import Athlete, Team
 from twin_runtime.rules.alerts import Alert
 from twin_runtime.rules.model import LOAD
-from twin_runtime.store import alerts, days
+from twin_runtime.store import alerts, attendance, days
 
 CHECK_IN = "check-in"
 STALE_AFTER_DAYS = 3
@@ -22,7 +22,7 @@ class Digest:
     """Those with an alert that is not cleared, the gravest first."""
     not_checked_in: list[Athlete]
     stale: list[Athlete]
-    """Those with no data for today or the two days before."""
+    """Those with no data for today or the two days before, unless they are on a break."""
 
 
 def gather_digest(db: Connection, team: Team, members: Iterable[Athlete], today: date) -> Digest:
@@ -31,7 +31,8 @@ def gather_digest(db: Connection, team: Team, members: Iterable[Athlete], today:
     for alert in alerts.active(db, team.id):
         flagged.setdefault(alert.athlete, []).append(alert)
     digest = Digest([(by_id[one], found) for one, found in flagged.items() if one in by_id], [], [])
-    for athlete in by_id.values():
+    away = attendance.on_break(db, [athlete.key for athlete in by_id.values()], today)
+    for athlete in (one for one in by_id.values() if one.key not in away):
         recent = days.load(db, team, athlete, today - timedelta(days=STALE_AFTER_DAYS - 1))
         if owes_check_in(team, athlete, recent.get(today)):
             digest.not_checked_in.append(athlete)

@@ -9,6 +9,7 @@ import re
 import socket
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from apprise import Apprise
@@ -66,10 +67,11 @@ def route_to(address: str, settings: Settings) -> Route:
     service = _SERVICES.get(scheme, scheme)
     malformed = InputError(f"that is not a complete {service} address")
     try:
-        parts = url_to_dict(url)
-    except ValueError:
+        parts = url_to_dict(url)  # type: ignore[no-untyped-call]
+    except Exception:  # Apprise's parsers fail in many ways on a mistyped URL
         raise malformed from None
-    if not parts:
+    # Without a chat, Apprise would write to whoever first spoke to the bot.
+    if not parts or (service in ("ntfy", "Telegram") and not _has_target(service, parts)):
         raise malformed
     for option in parts.get("qsd", ()):
         # A webhook's "+name", "-name" and ":name" are a header, a query and a payload field.
@@ -97,6 +99,10 @@ def _as_apprise_url(address: str) -> str:
     passed_on = [(f"-{name}", value) for name, value in parse_qsl(query, keep_blank_values=True)]
     url = f"{'jsons' if scheme.lower() == 'https' else 'json'}://{place}"
     return f"{url}?{urlencode(passed_on, quote_via=quote)}" if passed_on else url
+
+
+def _has_target(service: str, parts: dict[str, Any]) -> bool:
+    return bool(parts.get("targets") or (service == "ntfy" and parts.get("host")))
 
 
 def _by_operators_mail(address: str, settings: Settings) -> Route:

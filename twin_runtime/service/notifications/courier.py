@@ -7,7 +7,6 @@ solves both.
 """
 
 import json
-import logging
 import socket
 import sys
 from collections.abc import Sequence
@@ -67,7 +66,6 @@ class Guard:
 
 
 def deliver(url: str, title: str, body: str, networks: list[str] | None) -> Outcome:
-    logging.disable()
     guard = Guard([ip_network(network) for network in networks or ()])
     if networks is not None:
         sys.addaudithook(guard)

@@ -16,7 +16,7 @@ from twin_runtime.domain.team import Athlete, Team
 from twin_runtime.rules.alerts import Alert, State
 from twin_runtime.rules.model import Severity
 from twin_runtime.service.digest import gather_digest, owes_check_in
-from twin_runtime.store import alerts, days, notifications
+from twin_runtime.store import alerts, attendance, days, notifications
 from twin_runtime.store.notifications import Destination
 from twin_runtime.store.roster import Roster
 
@@ -124,7 +124,8 @@ def _to_athlete(
         due = min(due, datetime.combine(today, start, local.tzinfo) - _LAST_REMINDER)
     if local < due or not _DAYTIME[0] <= local.time() < _DAYTIME[1]:
         return None
-    if not owes_check_in(team, athlete, days.load(db, team, athlete, today, today).get(today)):
+    owes = owes_check_in(team, athlete, days.load(db, team, athlete, today, today).get(today))
+    if not owes or attendance.on_break(db, [athlete.key], today):
         return Letter(destination, daily_for=today)
     body = _lines(team, link, "How are you today? Your check-in takes half a minute.")
     return Letter(destination, "Time to check in", body, daily_for=today)
