@@ -17,7 +17,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _CONNECT_WITHIN_S = 10
-_WORKERS_WITHIN_S = 30
+_WORKERS_WITHIN_S = 20
 
 
 class ClusterFault(InputError):
@@ -30,7 +30,7 @@ class Cluster(Executor):
         try:
             from distributed import Client
         except ImportError:
-            raise InputError("--scheduler needs the extra `twin-runtime[cluster]`") from None
+            raise ClusterFault("--scheduler needs the extra `twin-runtime[cluster]`") from None
         # Its faults come back as errors, and it would log each of them with a traceback too.
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._name = f"the Dask scheduler at {address}"

@@ -9,12 +9,11 @@ import secrets
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
 from typing import Any, Self
 
 from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 from pydantic import ValidationError
 
@@ -83,12 +82,10 @@ class Publisher:
         self._closures = 0
         self._refusal: str | None = None
 
-        self._client = client = Client(CallbackAPIVersion.VERSION2, f"twin-{secrets.token_hex(8)}")
+        self._client = client = self._broker.client(f"twin-{secrets.token_hex(8)}")
         client.username_pw_set(token.partition(".")[0], token)
         client.max_inflight_messages_set(_WINDOW)
         client.reconnect_delay_set(1, 8)
-        if self._broker.tls:
-            client.tls_set()
         client.on_connect = self._connected
         client.on_subscribe = self._confirmed
         client.on_message = self._received
@@ -98,7 +95,8 @@ class Publisher:
         try:
             self._client.connect(self._broker.host, self._broker.port)
         except OSError as error:
-            raise InputError(f"cannot reach {self._broker}: {error.strerror or error}") from None
+            cause = getattr(error, "verify_message", None) or error.strerror or error
+            raise InputError(f"cannot reach {self._broker}: {cause}") from None
         self._client.loop_start()
         try:
             self._wait_until(lambda: self._subscribed)
@@ -113,6 +111,12 @@ class Publisher:
 
     def send(self, athlete: str, item: Sequence[Reading] | Score) -> str:
         """Publish readings or a score, and return the request id. Blocks while 200 wait."""
+        # With no `as_of`, a message that is sent again would replace a later correction.
+        now = datetime.now(UTC)
+        if isinstance(item, Score):
+            item = replace(item, as_of=item.as_of or now)
+        else:
+            item = [one if one.as_of else replace(one, as_of=now) for one in item]
         kind = "score" if isinstance(item, Score) else "readings"
         return self.send_raw(athlete, kind, encode(item))
 

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import logging
+import ssl
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from twin_runtime.mqtt.gate import Forbidden, Gate
 from twin_runtime.mqtt.packets import Connect, Malformed, Refused, Splitter
 from twin_runtime.mqtt.pipes import ToClient
 from twin_runtime.mqtt.plugins import CONFIG
+from twin_runtime.service import metrics
 from twin_runtime.service.database import Unavailable
 from twin_runtime.service.loops import Loop
 from twin_runtime.service.runtime import Runtime
@@ -51,13 +53,16 @@ class EmbeddedBroker:
         self._session_ids = map(str, itertools.count())
         runtime.add_destination("mqtt", self._deliver)
         runtime.loops.append(Loop("dropping revoked tokens", self._drop_revoked, 0.25))
+        metrics.CONNECTIONS.set_function(lambda: len(self._connections))
 
     @asynccontextmanager
-    async def listening(self) -> AsyncIterator[int]:
+    async def listening(self, tls: ssl.SSLContext | None = None) -> AsyncIterator[int]:
         """Accept clients, and yield the port."""
         settings = self._runtime.settings
+        port = (8883 if tls else 1883) if settings.mqtt_port is None else settings.mqtt_port
+        patience: dict[str, Any] = {"ssl_handshake_timeout": _CONNECT_WITHIN_S} if tls else {}
         server = await asyncio.start_server(
-            self._connected, settings.host, settings.mqtt_port, backlog=1024
+            self.serve, settings.host, port, backlog=1024, ssl=tls, **patience
         )
         await self._amqtt.start()
         try:
@@ -69,7 +74,8 @@ class EmbeddedBroker:
             await asyncio.gather(*filter(None, self._connections), return_exceptions=True)
             await self._amqtt.shutdown()
 
-    async def _connected(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """Serve one client until it leaves."""
         self._connections[asyncio.current_task()] = to_client = ToClient(writer)
         try:
             splitter = Splitter(_MAX_CONNECT_BYTES)

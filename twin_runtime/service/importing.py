@@ -47,7 +47,9 @@ def import_items(
                 if athlete is None:
                     imported.unknown_athletes[athlete_id] += 1
                     continue
-                valid, rejected = admit_content(batch, team, athlete, sender, Content.of(item))
+                valid, rejected = admit_content(
+                    batch, team, athlete, sender, Content.of(item), everyone.parts_from
+                )
                 imported.valid += valid
                 imported.rejected += len(rejected)
                 for rejection in rejected:

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from twin_runtime.domain.topics import Topic
 from twin_runtime.service.database import Database
 from twin_runtime.service.directory import Directory
+from twin_runtime.service.metrics import Lag
 from twin_runtime.store import counters
 
 _PAGE = 200
@@ -36,12 +37,15 @@ class Outbox:
         self._streams = streams
         self._destination = destination
         self._deliver = deliver
+        self._lag = Lag(destination)
 
     async def deliver_next(self) -> bool:
         messages, cursors = await self._database.read(self._next_page)
         if cursors:
             await self._deliver(messages)
-            await self._database.write(_move, cursors)
+            await self._database.write(counters.put_all, cursors)
+        if len(messages) < _PAGE:
+            self._lag.caught_up()
         return len(messages) >= _PAGE
 
     def _next_page(self, db: Connection) -> tuple[list[tuple[Topic, bytes]], dict[str, int]]:
@@ -55,8 +59,3 @@ class Outbox:
                     topic = Topic(athlete.team, athlete.id, "out", kind)
                     messages.append((topic, message.model_dump_json().encode()))
         return messages, cursors
-
-
-def _move(db: Connection, cursors: Mapping[str, int]) -> None:
-    for name, position in cursors.items():
-        counters.put(db, name, position)

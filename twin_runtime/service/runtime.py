@@ -1,6 +1,7 @@
 """The service's parts, wired together. The doors are attached from outside."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
@@ -10,16 +11,20 @@ from twin_runtime.service.adviser import Adviser
 from twin_runtime.service.alerting import RuleWatcher, apply_rules
 from twin_runtime.service.database import Database
 from twin_runtime.service.directory import Directory
+from twin_runtime.service.fitting import Fitter
+from twin_runtime.service.health import Health
 from twin_runtime.service.intake import Intake, PayloadReader
 from twin_runtime.service.loops import Loop
+from twin_runtime.service.metrics import Lag
 from twin_runtime.service.models import Models
 from twin_runtime.service.notifications.notifier import Notifier
 from twin_runtime.service.outbox import Deliver, Outbox, Stream
 from twin_runtime.service.plans import follow_plans
 from twin_runtime.service.trainer import Trainer
+from twin_runtime.service.upkeep import Upkeep
 from twin_runtime.service.workers import Workers
 from twin_runtime.settings import Settings
-from twin_runtime.store import alerts, counters, erasure, rejections
+from twin_runtime.store import alerts
 from twin_runtime.store.record import Record
 from twin_runtime.store.series import ADVICE, FORECASTS, PASSED_PLANS
 
@@ -47,31 +52,45 @@ class Runtime:
         self.settings = settings
         self.clock = clock
         self.public_url = settings.public_url or f"http://{settings.host}:{settings.http_port}"
+        self.mqtt_url = ""
+        """The broker's address as gateways should use it, once the doors are open."""
         self.database = database = Database(record)
         self.directory = directory = Directory(database)
         self.models = models = Models(database, directory)
-        self.workers = Workers()
+        self.workers = Workers(min(settings.trainers, os.cpu_count() or 1))
         self.intake = Intake(database, directory, read_payload, clock)
         self.actors = Actors(
             database, directory, models, clock, settings.twins_in_memory, REACTIONS
         )
         self.adviser = Adviser(database, directory, models, self.actors, alerts.red_flagged, clock)
         self.actors.on_refresh = self.adviser.mark
-        trainer = Trainer(database, models, self.workers, settings, clock)
+        self._twins_lag = Lag("twins")
+        fitter = Fitter(self.workers, settings.scheduler)
+        trainer = Trainer(database, models, self.workers, fitter, settings, clock)
         rule_watcher = RuleWatcher(database, directory, self.actors.mailboxes.mark)
         self.notifier = Notifier(database, directory, settings, lambda: self.public_url, clock)
         self.loops = [
             Loop("intake", self.intake.commit_next_group, 0),
             Loop("the directory", directory.refresh, 0.25),
             Loop("loading models", models.refresh, 0.25),
-            Loop("the twins", self.actors.refresh_due, 0.1),
+            Loop("the twins", self._refresh_twins, 0.1),
             Loop("advice", self.adviser.advise_due, 0.1),
             Loop("watching the rules", rule_watcher.notice, 0.25),
             Loop("notifications", self.notifier.send_due, 1),
-            Loop("the trainer", trainer.train_next, 0.5),
-            Loop("the record's probe", self._probe, 1),
-            Loop("housekeeping", self._keep_house, 60),
+            *[Loop("the trainer", trainer.train_next, 0.5)] * settings.trainers,
+            *Upkeep(database, directory, settings, clock).loops(),
         ]
+        self.health = Health()
+        self.health.require("record", lambda: database.fault)
+        if settings.scheduler:
+            self.health.watch("cluster", lambda: fitter.fault)
+        if settings.influx_url:
+            # Its client takes half a second to import, which other setups need not wait for.
+            from twin_runtime.service.influx_copy import InfluxCopy, open_influx
+
+            copy = InfluxCopy(database, directory, open_influx(settings))
+            self.loops.append(Loop("copying to InfluxDB", copy.copy_next, 1))
+            self.health.watch("influxdb", copy.fault)
 
     def add_destination(self, name: str, deliver: Deliver) -> None:
         """Send the `out/` topics somewhere. Call it before `running`."""
@@ -92,11 +111,7 @@ class Runtime:
             for part in (self.workers, self.actors, self.adviser, self.database):
                 part.close()
 
-    async def _probe(self) -> None:
-        """After a failed write, find out when writing works again, even if nobody is sending."""
-        if self.database.fault:
-            await self.database.write(counters.advance, "probes")
-
-    async def _keep_house(self) -> None:
-        await self.database.write(rejections.expire, self.clock())
-        await asyncio.to_thread(erasure.scrub, self.database.record)
+    async def _refresh_twins(self) -> bool:
+        if not (more := await self.actors.refresh_due()):
+            self._twins_lag.caught_up()
+        return more

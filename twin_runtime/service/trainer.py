@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from twin_runtime.service import metrics, training
 from twin_runtime.service.database import Database
+from twin_runtime.service.fitting import Fitter
 from twin_runtime.service.models import Models
 from twin_runtime.service.training import Cause
 from twin_runtime.service.workers import Workers
@@ -37,29 +38,37 @@ class Trainer:
         database: Database,
         models: Models,
         workers: Workers,
+        fitter: Fitter,
         settings: Settings,
         clock: Callable[[], datetime],
     ) -> None:
         self._database = database
         self._models = models
         self._workers = workers
+        self._fitter = fitter
         self._quiet = timedelta(seconds=settings.retrain_quiet_s)
         self._every = timedelta(seconds=settings.retrain_every_s)
         self._clock = clock
         self._bursts: dict[str, _Burst] = {}
         self._not_before: dict[str, datetime] = {}
+        self._running: set[str] = set()
 
     async def train_next(self) -> bool:
-        """Serve the team that has waited longest."""
+        """Serve the team that has waited longest. Several calls may run at once."""
         standings = await self._database.read(runs.standings)
         now = self._clock()
-        ready = [team for team in standings if self._is_quiet(team, standings[team], now)]
+        idle = (team for team in standings if team not in self._running)
+        ready = [team for team in idle if self._is_quiet(team, standings[team], now)]
         for team in sorted(ready, key=lambda team: self._bursts[team].began):
             standing = standings[team]
             cause = self._cause(team, standing, now)
             if cause or standing.scores_version > (standing.model_scores_version or 0):
                 del self._bursts[team]
-                await self._run(team, cause)
+                self._running.add(team)
+                try:
+                    await self._run(team, cause)
+                finally:
+                    self._running.remove(team)
                 return True
         return False
 
@@ -92,7 +101,7 @@ class Trainer:
             training.gather, self._database.record.url, team, self._clock()
         )
         try:
-            fitted = await self._workers.run(training.fit, job, cause)
+            fitted = await self._fitter.fit(job, cause)
         except Exception as error:
             fitted = training.failure(cause, error)
         run = await self._database.write(training.commit, job, fitted, self._clock())

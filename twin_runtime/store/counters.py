@@ -1,5 +1,7 @@
 """Named numbers: sequences that commit with the change they count, and cursors."""
 
+from collections.abc import Mapping
+
 from sqlalchemy import Connection, select
 
 from twin_runtime.store.dialect import upsert
@@ -20,3 +22,20 @@ def advance(db: Connection, name: str) -> int:
     value = get(db, name) + 1
     put(db, name, value)
     return value
+
+
+def sequences(db: Connection) -> dict[str, int]:
+    """All but the cursors, whose names begin with `cursor `. No restore may lower these."""
+    query = select(counters).where(~counters.c.name.startswith("cursor "))
+    return {row.name: row.value for row in db.execute(query)}
+
+
+def put_all(db: Connection, values: Mapping[str, int]) -> None:
+    for name, value in values.items():
+        put(db, name, value)
+
+
+def under(db: Connection, prefix: str) -> dict[str, int]:
+    """Those whose names begin with a prefix, by the rest of their names."""
+    query = select(counters).where(counters.c.name.startswith(prefix, autoescape=True))
+    return {name.removeprefix(prefix): value for name, value in db.execute(query)}

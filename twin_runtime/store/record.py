@@ -1,6 +1,5 @@
 """Opening the record, and its two kinds of transaction."""
 
-import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,60 +9,64 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import URL, Connection
 
 from twin_runtime.domain.errors import InputError
+from twin_runtime.store.dialect import DIALECTS, Claim
 
-_LOCK_WAIT_S = 30
 
-
-def sqlite_url(folder: Path) -> URL:
-    return URL.create("sqlite", database=str(folder.absolute() / "record.sqlite"))
+def sqlite_path(folder: Path) -> Path:
+    return folder.absolute() / "record.sqlite"
 
 
 class Record:
     """A database that holds the current schema. Threads and processes may share it."""
 
-    def __init__(self, url: URL) -> None:
+    def __init__(self, url: URL, folder: Path | None = None) -> None:
         self.url = url
-        self._engine = create_engine(
-            url,
-            hide_parameters=True,  # errors are logged, and parameters are health values
-            connect_args={"timeout": _LOCK_WAIT_S, "isolation_level": None},
-            max_overflow=-1,
-        )
-        event.listen(self._engine, "connect", _configure_sqlite)
-        self._migrate()
+        self.folder = folder
+        """The data folder, where the ledger is kept."""
+        self._dialect = DIALECTS[url.get_backend_name()]
+        self._engine = self._dialect.connect(url)
+        try:
+            self._migrate()
+        except BaseException:
+            self.close()
+            raise
 
     @classmethod
     def in_folder(cls, folder: Path) -> Self:
         """Open or create the SQLite record of a data folder, which only its owner may read."""
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        url = sqlite_url(folder)
-        path = Path(str(url.database))
+        return cls.in_file(sqlite_path(folder))
+
+    @classmethod
+    def in_file(cls, path: Path) -> Self:
         if not path.exists():
             path.touch(mode=0o600)
-        return cls(url)
+        return cls(URL.create("sqlite", database=str(path)), path.parent)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A consistent snapshot. It blocks no writer."""
         with self._engine.connect() as db:
-            db.exec_driver_sql("BEGIN")
+            self._dialect.begin_reading(db)
             yield db
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """The only write transaction at this moment. It is on disk when the block ends."""
         with self._engine.begin() as db:
-            db.exec_driver_sql("BEGIN IMMEDIATE")
+            self._dialect.begin_writing(db)
             yield db
 
     def scrub(self) -> bool:
-        """Leave no bytes of deleted rows in free pages or the log. False if a reader held on."""
+        """Clear deleted rows from the database's files. False if a reader held on to them."""
         with self._engine.connect() as db:
-            db.exec_driver_sql("VACUUM")
-            return not db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            return self._dialect.scrub(db)
+
+    def claim(self) -> Claim:
+        return self._dialect.claim(self._engine)
 
     def close(self) -> None:
         self._engine.dispose()
@@ -87,9 +90,3 @@ class Record:
         with self.write() as db:
             config.attributes["connection"] = db
             command.upgrade(config, "head")
-
-
-def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    # FULL makes each commit wait for the disk, which is what an acknowledgement promises.
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
-        connection.execute(f"PRAGMA {pragma}")

@@ -1,10 +1,16 @@
 """What an operator's monitoring asks for. These need no token, and name no team or athlete."""
 
+import asyncio
+from contextlib import suppress
+
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from twin_runtime.service.database import Unavailable
 from twin_runtime.web.endpoints import RUNTIME
 from twin_runtime.web.problems import Problem
+
+_ANSWER_WITHIN_S = 4
 
 routes = web.RouteTableDef()
 
@@ -16,9 +22,19 @@ async def alive(request: web.Request) -> web.Response:
 
 @routes.get("/readyz")
 async def ready(request: web.Request) -> web.Response:
-    if fault := request.app[RUNTIME].database.fault:
-        raise Problem(503, f"the record cannot be written: {fault}")
-    return web.json_response({"status": "ready"})
+    """Whether readings can be taken now. A part that only lags is a warning."""
+    runtime = request.app[RUNTIME]
+    silent = {}
+    try:
+        with suppress(Unavailable):
+            await asyncio.wait_for(runtime.directory.refresh(), _ANSWER_WITHIN_S)
+    except TimeoutError:
+        silent = {"record": f"no answer in {_ANSWER_WITHIN_S} s"}
+    if faults := silent | runtime.health.faults():
+        detail = "; ".join(f"the {part} cannot be used: {why}" for part, why in faults.items())
+        raise Problem(503, detail, faults=faults)
+    warnings = runtime.health.warnings()
+    return web.json_response({"status": "ready"} | ({"warnings": warnings} if warnings else {}))
 
 
 @routes.get("/metrics")

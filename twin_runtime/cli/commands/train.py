@@ -1,23 +1,35 @@
 """`twin train`."""
 
+from functools import partial
+
 import typer
 
 from twin_runtime.cli.console import messages
-from twin_runtime.cli.data_folder import DEFAULT_DATA, Data, TeamId, now, open_record
+from twin_runtime.cli.data_folder import DEFAULT_DATA, Data, TeamId, now, open_record, read_settings
+from twin_runtime.cli.scheduler import Scheduler, open_executor
 from twin_runtime.domain.errors import InputError
 
 commands = typer.Typer()
 
 
 @commands.command(rich_help_panel="Run")
-def train(team: TeamId, data: Data = DEFAULT_DATA) -> None:
+def train(team: TeamId, scheduler: Scheduler = None, data: Data = DEFAULT_DATA) -> None:
     """Retrain a team's model now. A running `twin serve` takes it up."""
+    from twin_runtime.cluster import ClusterFault
     from twin_runtime.service import training
 
-    with open_record(data) as record, messages.status(f"Training {team}"):
+    address = read_settings(data, scheduler=scheduler).scheduler
+    with (
+        open_record(data) as record,
+        open_executor(address) as cluster,
+        messages.status(f"Training {team}"),
+    ):
         job = training.gather(record.url, team, now())
         try:
-            fitted = training.fit(job, "command")
+            fit = partial(training.fit, job, "command")
+            fitted = cluster.submit(fit).result() if cluster else fit()
+        except ClusterFault:
+            raise
         except Exception as error:
             fitted = training.failure("command", error)
         with record.write() as db:

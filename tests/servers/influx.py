@@ -1,0 +1,142 @@
+"""The two real servers that stand in for InfluxDB 2 and 3, which Debian does not have."""
+
+import json
+import re
+import threading
+import urllib.error
+import urllib.request
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from tests.servers.processes import Server, free_port, program
+
+TOKEN = "influx-token-of-the-tests"
+
+
+def fetch(url, data=None):
+    try:
+        with urllib.request.urlopen(url, data, timeout=60) as response:
+            return response.status, response.read()
+    except urllib.error.HTTPError as error:
+        with error:
+            return error.code, error.read()
+
+
+class VictoriaMetrics(Server):
+    """It serves `/api/v2/write` itself, and cannot delete through `/api/v2/delete`."""
+
+    def command(self):
+        return [
+            program("victoria-metrics"),
+            f"-httpListenAddr=127.0.0.1:{self.port}",
+            "-storageDataPath=data",
+            "-retentionPeriod=100y",
+            "-memory.allowedBytes=200MB",
+        ]
+
+    @property
+    def settings(self):
+        return {"TWIN_INFLUX_URL": f"http://127.0.0.1:{self.port}"}
+
+    def series(self, selector):
+        base = f"http://127.0.0.1:{self.port}"
+        fetch(f"{base}/internal/force_flush")
+        _, lines = fetch(f"{base}/api/v1/export?{urlencode({'match[]': selector})}")
+        return [json.loads(line) for line in lines.splitlines()]
+
+
+class InfluxDB(Server):
+    """InfluxDB 1.6, behind a proxy that checks the token and maps `/api/v2` to its own paths."""
+
+    stop_with = 9
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        (self.folder / "influxdb.conf").write_text(
+            f"""
+            reporting-disabled = true
+            reporting-enabled = false
+            bind-address = "127.0.0.1:{free_port()}"
+            [meta]
+            dir = "meta"
+            [data]
+            dir = "data"
+            wal-dir = "wal"
+            query-log-enabled = false
+            [monitor]
+            store-enabled = false
+            [http]
+            bind-address = "127.0.0.1:{self.port}"
+            log-enabled = false
+            """
+        )
+        self.base = f"http://127.0.0.1:{self.port}"
+        self._proxy = ThreadingHTTPServer(("127.0.0.1", 0), _Proxy)
+        self._proxy.influx = self
+
+    def command(self):
+        return [program("influxd"), "run", "-config", "influxdb.conf"]
+
+    def __enter__(self):
+        threading.Thread(target=self._proxy.serve_forever, daemon=True).start()
+        return super().__enter__()
+
+    def __exit__(self, *_):
+        self._proxy.shutdown()
+        self._proxy.server_close()
+        self.stop()
+
+    def new_bucket(self, name):
+        """The settings that name it. Its shards are long, since each takes time to make."""
+        self.query(name, f'CREATE DATABASE "{name}" WITH SHARD DURATION 520w')
+        return {
+            "TWIN_INFLUX_URL": f"http://127.0.0.1:{self._proxy.server_port}",
+            "TWIN_INFLUX_TOKEN": TOKEN,
+            "TWIN_INFLUX_BUCKET": name,
+        }
+
+    def query(self, bucket, statement):
+        """The rows of an InfluxQL statement, as dictionaries."""
+        status, body = fetch(
+            f"{self.base}/query", urlencode({"db": bucket, "q": statement}).encode()
+        )
+        assert status == 200, body
+        [result] = json.loads(body)["results"]
+        assert "error" not in result, result
+        return [
+            dict(zip(one["columns"], row, strict=True))
+            for one in result.get("series", ())
+            for row in one["values"]
+        ]
+
+
+class _Proxy(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        try:
+            status, answer = self._forward(urlsplit(self.path), body)
+        except OSError:
+            status, answer = 502, b""
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(answer)))
+        self.end_headers()
+        self.wfile.write(answer)
+
+    def _forward(self, url, body):
+        influx, asked = self.server.influx, dict(parse_qsl(url.query))
+        if self.headers["Authorization"] != f"Token {TOKEN}":
+            return 401, b""
+        if url.path == "/api/v2/write":
+            where = urlencode({"db": asked["bucket"], "precision": asked["precision"]})
+            return fetch(f"{influx.base}/write?{where}", body)
+        assert url.path == "/api/v2/delete"
+        wanted = json.loads(body)
+        tags = dict(re.findall(r'(\w+)="([^"]*)"', wanted["predicate"]))
+        source = f'FROM "{tags.pop("_measurement")}"' if "_measurement" in tags else ""
+        conditions = [f"\"{tag}\" = '{value}'" for tag, value in tags.items()]
+        conditions += [f"time >= '{wanted['start']}'", f"time <= '{wanted['stop']}'"]
+        influx.query(asked["bucket"], f"DELETE {source} WHERE {' AND '.join(conditions)}")
+        return 204, b""
+
+    def log_message(self, *_):
+        pass

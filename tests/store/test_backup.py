@@ -1,0 +1,114 @@
+import stat
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+
+from tests.store.club import DAY, NOW, Club, forecast, total
+from twin_runtime.domain.errors import InputError
+from twin_runtime.store import backup, counters, erasure, ledger, roster, runs, tokens
+from twin_runtime.store.ledger import Ledger
+from twin_runtime.store.record import Record
+from twin_runtime.store.series import FORECASTS
+
+LATER = NOW + timedelta(hours=1)
+
+
+@pytest.fixture
+def saved(club, tmp_path):
+    club.tokens = club.fill()
+    backup.back_up(club.record, path := tmp_path / "saved")
+    return path
+
+
+@pytest.fixture
+def empty(new_url):
+    with Record(new_url()) as record:
+        yield Club(record)
+
+
+def restore(into, path, also=None):
+    backup.restore(into.record, path, path.parent, also or Ledger(), LATER)
+
+
+def test_a_backup_restores_every_row_but_the_models(club, saved, empty):
+    restore(empty, saved)
+    assert empty.rows() | {"counters": 0} == club.rows() | {"models": [], "counters": 0}
+    assert stat.S_IMODE(saved.stat().st_mode) == 0o600
+    assert b"a pickled model" not in saved.read_bytes()
+    assert [path.name for path in saved.parent.iterdir()] == ["saved"]
+
+
+def test_a_model_in_a_backup_is_never_taken(saved, empty):
+    with Record.in_file(saved) as changed:
+        Club(changed).write(runs.save_model, "club", 1, 0, b"not ours")
+    restore(empty, saved)
+    assert empty.read(runs.load_model, "club") is None
+
+
+@pytest.mark.parametrize("known_from", ["the record", "the folder", "another ledger"])
+def test_what_was_taken_back_after_the_backup_stays_so(club, saved, empty, known_from):
+    bo = club.athlete("bo")
+    with club.record.write() as db:
+        erasure.erase(db, club.athlete(), LATER)
+        tokens.revoke(db, "club", club.tokens["bo"].partition(".")[0], LATER)
+        club.consent(db, bo.key, ["food", "sleep"], granted=False, now=LATER)
+        club.consent(db, bo.key, ["sleep"], granted=True, now=LATER)
+    into = club if known_from == "the record" else empty
+    if known_from == "the folder":
+        club.write(ledger.keep, saved.parent)
+    restore(into, saved, club.read(Ledger.of) if known_from == "another ledger" else None)
+
+    assert list(into.read(roster.load).members["club"]) == ["bo"]
+    assert "Annabel" not in str(into.rows())
+    assert into.read(tokens.load) == {}
+    assert into.athlete("bo").consent == bo.consent - {"food"}
+    assert into.values("bo") == {DAY: {"steps": 9000, "carbs_g": 90.5}}
+
+
+def test_ids_and_sequences_never_go_back(club, saved):
+    key = club.athlete().key
+    club.write(FORECASTS.append, [(key, forecast())] * 5, NOW)
+    club.write(counters.put_all, {"alerts": 40, "cursor mqtt forecast": 7})
+    restore(club, saved)
+    club.write(FORECASTS.append, [(key, forecast())], NOW)
+    assert [position for position, *_ in club.read(FORECASTS.after, 0, 10)] == [1, 2, 8]
+    assert club.read(counters.get, "alerts") == 40
+    assert club.read(counters.get, "cursor mqtt forecast") == 0
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda whole: whole[: len(whole) // 2], "damaged or cut short"),
+        (lambda whole: b"athlete,day\n", "not a file that `twin backup` wrote"),
+    ],
+)
+def test_a_bad_file_restores_nothing(club, saved, spoil, cause):
+    club.send(total(floors=4))
+    before = club.rows()
+    saved.write_bytes(spoil(saved.read_bytes()))
+    with pytest.raises(InputError, match=cause):
+        restore(club, saved)
+    assert club.rows() == before
+
+
+def test_a_record_that_is_being_served_is_not_replaced(club, saved):
+    with closing(club.record.claim()) as claim:
+        assert claim.hold()
+        with pytest.raises(InputError, match="stop it first"):
+            restore(club, saved)
+
+
+def test_a_move_keeps_every_row_and_the_ids_of_rows_that_are_gone(empty, tmp_path):
+    with Record.in_folder(tmp_path) as record:
+        old = Club(record).found()
+        old.fill()
+        old.write(erasure.erase, old.athlete("bo"), NOW)
+        old.write(runs.save_model, "club", 1, 0, b"\0model")
+        backup.move(record, empty.record)
+        assert empty.rows() == old.rows()
+        with pytest.raises(InputError, match="holds a record already"):
+            backup.move(record, empty.record)
+    empty.write(FORECASTS.append, [(empty.athlete().key, forecast())], NOW)
+    assert [position for position, *_ in empty.read(FORECASTS.after, 0, 10)] == [1, 3]

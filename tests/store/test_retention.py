@@ -1,0 +1,66 @@
+import asyncio
+import random
+from datetime import timedelta
+
+from tests.store.club import DAY, NOW, part, total
+from twin_runtime.service.database import Database
+from twin_runtime.service.directory import Directory
+from twin_runtime.service.upkeep import Upkeep
+from twin_runtime.settings import Settings
+from twin_runtime.store.schema.intake import readings
+
+OLD = DAY - timedelta(days=60)
+
+
+def keep_parts(club, days, now=NOW):
+    database = Database(club.record)
+    upkeep = Upkeep(database, Directory(database), Settings(keep_parts_days=days), lambda: now)
+    asyncio.run(upkeep.fold_old_parts())
+    database.close()
+
+
+def test_old_parts_become_one_row_and_recent_ones_stay(club):
+    for day in (OLD, DAY):
+        club.send(
+            *(part(hour, day, steps=100 + hour, resting_hr_bpm=50 + hour) for hour in range(9))
+        )
+    before = club.days()
+    keep_parts(club, 30)
+    assert (club.count(readings), club.days()) == (2 + 18, before)
+    keep_parts(club, 30, NOW + timedelta(days=40))
+    assert (club.count(readings), club.days()) == (2 + 2, before)
+
+
+def test_folding_changes_no_day_of_any_metric(club):
+    chance = random.Random(0)
+    for back in range(12):
+        for _ in range(8):
+            values = {
+                metric.name: chance.choice([None, metric.low, metric.high, metric.high / 3])
+                for metric in chance.sample(club.team.profile.metrics, 12)
+            }
+            name = chance.choice(["", "", "nap", "b"])
+            club.send(part(chance.randrange(24), OLD - timedelta(back), name=name, **values))
+    before, rows = club.days(), club.count(readings)
+    keep_parts(club, 30)
+    assert club.days() == before
+    assert club.count(readings) < 0.6 * rows
+
+
+def test_folded_parts_count_again_when_the_total_is_withdrawn(club):
+    club.send(part(8, OLD, steps=1), part(9, OLD, steps=2), total(OLD, steps=500))
+    keep_parts(club, 30)
+    assert club.values() == {OLD: {"steps": 500}}
+    club.send(total(OLD, steps=None))
+    assert club.values() == {OLD: {"steps": 3}}
+
+
+def test_an_old_part_is_rejected_by_name_even_after_retention_is_lengthened(club):
+    club.send(part(8, OLD, steps=1), part(9, OLD, steps=2))
+    keep_parts(club, 30)
+    keep_parts(club, 365)
+    club.send(part(8, OLD, steps=1), total(OLD, floors=3), part(8, DAY, steps=5))
+    [rejection] = club.rejected
+    assert (rejection.index, rejection.metric) == (0, "steps")
+    assert "parts are kept only from 2026-04-10" in rejection.reason
+    assert club.values() == {OLD: {"steps": 3, "floors": 3}, DAY: {"steps": 5}}

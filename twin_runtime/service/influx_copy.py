@@ -1,0 +1,122 @@
+"""Keeping InfluxDB in step with the record. It follows cursors, so an outage only delays it."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+from sqlalchemy import Connection
+
+from twin_runtime.service import metrics
+from twin_runtime.service.database import Database
+from twin_runtime.service.directory import Directory
+from twin_runtime.settings import Settings
+from twin_runtime.store import counters, roster
+from twin_runtime.store.influx import points
+from twin_runtime.store.influx.pages import Page, next_page
+from twin_runtime.store.influx.server import Bucket, Influx, InfluxFault
+from twin_runtime.store.record import Record
+
+log = logging.getLogger(__name__)
+
+CANNOT_DELETE = (
+    "InfluxDB still holds values that were erased or withdrawn, because this server cannot "
+    "delete: drop its database, make it again, and run `twin influx rebuild --emptied`"
+)
+_LEFT_BEHIND = "left behind"
+
+
+def open_influx(settings: Settings) -> Influx:
+    url, token = settings.influx_url, settings.influx_token
+    return Influx(
+        Bucket(
+            url.get_secret_value().rstrip("/") if url else "",
+            token.get_secret_value() if token else "",
+            settings.influx_org,
+            settings.influx_bucket,
+            settings.influx_ca and str(settings.influx_ca),
+        )
+    )
+
+
+class InfluxCopy:
+    def __init__(self, database: Database, directory: Directory, influx: Influx) -> None:
+        self._database = database
+        self._directory = directory
+        self._influx = influx
+        self._lag = metrics.Lag("influxdb")
+        self._outage: str | None = None
+        self._left_behind = 0
+
+    def fault(self) -> str | None:
+        return self._outage or (CANNOT_DELETE if self._left_behind else None)
+
+    async def copy_next(self) -> bool:
+        page, left_behind = await self._database.read(self._read)
+        if page.cursors or page.erased:
+            try:
+                refused = await asyncio.to_thread(_deliver, self._influx, page)
+            except InfluxFault as fault:
+                self._outage = str(fault)
+                raise
+            await self._database.write(_move, _prefix(self._influx), page.cursors, refused)
+            if refused:
+                log.warning(CANNOT_DELETE)
+            left_behind += refused
+        self._outage, self._left_behind = None, left_behind
+        metrics.NOT_DELETED.set(left_behind)
+        if page.is_last:
+            self._lag.caught_up()
+        return not page.is_last
+
+    def _read(self, db: Connection) -> tuple[Page, int]:
+        cursors = counters.under(db, _prefix(self._influx))
+        return next_page(db, self._directory.as_of(db), cursors), cursors.get(_LEFT_BEHIND, 0)
+
+
+def rebuild(
+    record: Record, influx: Influx, *, emptied: bool, on_page: Callable[[int], None]
+) -> bool:
+    """Copy everything again. False if the server may still hold what the record does not.
+
+    It reads until nothing is left, so a `serve` that runs meanwhile cannot be overtaken by old
+    values. With `emptied`, the operator has cleared the bucket by other means.
+    """
+    with record.read() as db:
+        teams = list(roster.load(db).teams)
+    everything = (points.without_team(team, one) for team in teams for one in points.MEASUREMENTS)
+    is_clean = emptied or all(map(influx.delete, everything))
+    cursors: dict[str, int] = {}
+    page, everyone, version = Page(is_last=False), roster.Roster({}, {}, {}), -1
+    while not page.is_last:
+        with record.read() as db:
+            if version != (version := roster.version(db)):
+                everyone = roster.load(db)
+            page = next_page(db, everyone, cursors)
+        _deliver(influx, page)
+        cursors |= page.cursors
+        on_page(len(page.points))
+    with record.write() as db:
+        _move(db, _prefix(influx), {**cursors, _LEFT_BEHIND: 0} if is_clean else cursors, 0)
+    return is_clean
+
+
+def _deliver(influx: Influx, page: Page) -> int:
+    """Return how many deletions the server refused."""
+    refused = sum(not influx.delete(deletion) for deletion in page.withdrawn)
+    if not influx.write(page.points):
+        metrics.PARTIAL_WRITES.inc()
+        log.warning("InfluxDB dropped some points; they may be older than its retention")
+    for key in page.erased:
+        refused += not influx.delete(points.without_athlete(key))
+        page.cursors[f"erased {key}"] = 1
+    return refused
+
+
+def _move(db: Connection, prefix: str, cursors: dict[str, int], refused: int) -> None:
+    counters.put_all(db, {prefix + name: value for name, value in cursors.items()})
+    if refused:
+        counters.put(db, prefix + _LEFT_BEHIND, counters.get(db, prefix + _LEFT_BEHIND) + refused)
+
+
+def _prefix(influx: Influx) -> str:
+    return f"cursor influx {influx.bucket.fingerprint} "

@@ -1,0 +1,111 @@
+"""Retention: an old day's timed parts are folded into one, which merges to the same value.
+
+Intake rejects parts from before `parts from`, since a folded part that came again would count
+twice. Folding stays two days behind that, because a change of zone can move a part's day.
+"""
+
+from collections import defaultdict
+from datetime import date, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, select, update
+
+from twin_runtime.domain.days import merge_days
+from twin_runtime.domain.readings import NAP, Value
+from twin_runtime.domain.team import Athlete, Team
+from twin_runtime.store import counters, roster
+from twin_runtime.store.schema.columns import MICROSECONDS_A_DAY, from_microseconds, to_day_number
+from twin_runtime.store.schema.intake import readings
+
+_FOLDED_BEFORE = "cursor folded before"
+_MARGIN = timedelta(days=2)
+
+
+def close_before(db: Connection, day: date) -> tuple[date, date]:
+    """Take no more parts from before this day. Return the first and last day left to fold."""
+    closed = counters.get(db, roster.PARTS_FROM)
+    if day.toordinal() > closed:
+        counters.put(db, roster.PARTS_FROM, closed := day.toordinal())
+        roster.mark_changed(db)
+    first = date.fromordinal(counters.get(db, _FOLDED_BEFORE) or 1)
+    return first, date.fromordinal(closed - 1) - _MARGIN
+
+
+def mark_folded(db: Connection, last: date) -> None:
+    counters.put(db, _FOLDED_BEFORE, last.toordinal() + 1)
+
+
+def days_to_fold(db: Connection, athlete: Athlete, first: date, last: date) -> list[date]:
+    several = (
+        select(readings.c.day)
+        .where(*_within(athlete, first, last), readings.c.timed)
+        .group_by(readings.c.day, readings.c.source, readings.c.metric)
+        .having(func.count() > 1)
+    )
+    return sorted(set(db.scalars(several)))
+
+
+def fold_day(db: Connection, team: Team, athlete: Athlete, day: date) -> int:
+    """Fold what can be folded without changing the day, and return how many rows went."""
+    groups: dict[tuple[str, str], list[Value]] = defaultdict(list)
+    rows = db.execute(select(readings).where(*_within(athlete, day, day))).all()
+    stamps = {from_microseconds(row.stamp): row.stamp for row in rows}
+    for row in rows:
+        # A day's total stays out of it: if it is withdrawn, the parts must count as before.
+        if row.timed or row.part:
+            groups[row.source, row.metric].append(_value(row))
+
+    def identity(part: Value) -> dict[str, Any]:
+        return {
+            "s": part.at and stamps[part.at],
+            "o": part.source,
+            "m": part.metric,
+            "p": part.part,
+        }
+
+    kept, gone = [], []
+    for parts in groups.values():
+        if folded := _fold(parts, team, athlete):
+            kept.append({**identity(folded), "value": folded.value})
+            gone += [identity(p) for p in parts if p.at and identity(p) != identity(folded)]
+    if gone:
+        stored = readings.c
+        that_part = (
+            (stored.athlete == athlete.key) & stored.timed & (stored.stamp == bindparam("s")),
+            (stored.source == bindparam("o")) & (stored.metric == bindparam("m")),
+            stored.part == bindparam("p"),
+        )
+        db.execute(update(readings).where(*that_part), kept)
+        db.execute(delete(readings).where(*that_part), gone)
+    return len(gone)
+
+
+def _fold(parts: list[Value], team: Team, athlete: Athlete) -> Value | None:
+    """One part that can stand for the timed ones, if there is one."""
+    zone = athlete.zone(team)
+    timed, others = [p for p in parts if p.at], [p for p in parts if not p.at]
+    if len(timed) < 2:
+        return None
+    last = max(timed, key=lambda p: (p.value is not None, p.part != NAP, p.at, p.part))
+    if merged := merge_days(timed, team, zone):
+        last = last._replace(value=merged[last.day][last.metric].value)
+    # Check-ins from before and after training, or a night and a nap, do not fit in one part.
+    is_same = merge_days([last, *others], team, zone) == merge_days(parts, team, zone)
+    return last if is_same else None
+
+
+def _value(row: Row[Any]) -> Value:
+    at = from_microseconds(row.stamp) if row.timed else None
+    return Value(
+        row.source, row.metric, row.day, at, row.part, row.value, row.as_of, row.provisional
+    )
+
+
+def _within(athlete: Athlete, first: date, last: date) -> list[ColumnElement[bool]]:
+    # In any zone, a day's stamps lie within a day of that date in UTC. Saying so uses the key.
+    low, high = to_day_number(first) - 1, to_day_number(last) + 2
+    return [
+        readings.c.athlete == athlete.key,
+        readings.c.stamp.between(low * MICROSECONDS_A_DAY, high * MICROSECONDS_A_DAY),
+        readings.c.day.between(first, last),
+    ]
