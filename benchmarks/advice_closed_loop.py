@@ -19,7 +19,7 @@ from twin_runtime.advice.evidence import gather_evidence
 from twin_runtime.advice.options import Obstacle, Situation
 from twin_runtime.advice.planner import advise
 from twin_runtime.advice.search import MOST_CHANGES
-from twin_runtime.domain.messages import Cell
+from twin_runtime.domain.messages import Change
 from twin_runtime.domain.windows import WindowMaker
 from twin_runtime.learning.training import catch_up, train
 
@@ -33,12 +33,8 @@ CASES = {
 }
 
 
-def cells_of(plan):
-    return tuple(Cell(metric=c.metric, day=c.day, value=c.to) for c in plan.changes)
-
-
 def true_gains(foresight, candidates):
-    """For each athlete, the true gain of each of their candidates, which are tuples of cells."""
+    """For each athlete, the true gain of each of their candidates, which are tuples of changes."""
     unchanged = foresight.expected({})
     gains = [{} for _ in candidates]
     for turn in range(max(map(len, candidates))):
@@ -60,7 +56,8 @@ def boldest_changes(situation):
             options = situation.options(metric, 1 if metric.lever.direction == "up" else -1)
             for option in () if isinstance(options, Obstacle) else options:
                 day = window.date_of(option.row, option.column)
-                yield (Cell(metric=metric.name, day=day, value=option.values[-1]),)
+                usual = window.values[option.row, option.column]
+                yield (Change(metric=metric.name, day=day, from_=usual, to=option.values[-1]),)
 
 
 def best_gains(foresight, situations):
@@ -76,8 +73,8 @@ def best_gains(foresight, situations):
 
 def judge(foresight, situations, advices):
     """Sum up one morning's advice against the truth."""
-    firsts = [[cells_of(plan) for plan in advice.plans[:1]] for advice in advices]
-    changes = [[(c,) for plan in advice.plans for c in cells_of(plan)] for advice in advices]
+    firsts = [[plan.changes for plan in advice.plans[:1]] for advice in advices]
+    changes = [[(c,) for plan in advice.plans for c in plan.changes] for advice in advices]
     got, alone = true_gains(foresight, firsts), true_gains(foresight, changes)
     return Counter(
         asked=len(advices),

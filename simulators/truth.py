@@ -18,7 +18,7 @@ from simulators.causes import IS_NIGHT, LeadUp
 from simulators.physiology import COLUMN, aimed
 from simulators.settings import Settings
 from twin_runtime.domain.history import Floats, Ints
-from twin_runtime.domain.messages import Cell
+from twin_runtime.domain.messages import Change
 from twin_runtime.domain.team import Team
 
 _SPLIT = (19 / 110, 90 / 110)  # the SmartFit study had 19 poor, 71 medium and 20 good scores
@@ -79,20 +79,21 @@ class Foresight:
     form: Floats
     memory: float
 
-    def expected(self, changes: Mapping[int, Iterable[Cell]]) -> Floats:
+    def expected(self, changes: Mapping[int, Iterable[Change]]) -> Floats:
         """(athletes,): the true mean score if these athletes, by row, made these changes.
 
         Only the named metrics move, so a cause should not read one that follows from another.
         """
         futures, originals = self.futures.deviations, []
-        for row, cells in changes.items():
-            for cell in cells:
-                column = COLUMN[cell.metric]
-                at = (slice(None), row, 3 - (self.day - cell.day).days - IS_NIGHT[column], column)
-                normal = self.norms.mean[self.team.schedule.trains_on(cell.day)][row, column]
-                aim = (cell.value - normal) / self.norms.team_spread[column]
+        for row, own in changes.items():
+            for change in own:
+                column = COLUMN[change.metric]
+                back = (self.day - change.day).days + IS_NIGHT[column]
+                at = (slice(None), row, 3 - back, column)
+                normal = self.norms.mean[self.team.schedule.trains_on(change.day)][row, column]
+                aim = (change.to - normal) / self.norms.team_spread[column]
                 originals.append((at, futures[at].copy()))
-                futures[at] = aimed(cell.metric, futures[at], aim)
+                futures[at] = aimed(change.metric, futures[at], aim)
         scores: Floats = self.judge.expected(self.futures, self.form, self.memory).mean(axis=0)
         # Putting a few cells back is a hundred times cheaper than copying every future.
         for at, original in reversed(originals):

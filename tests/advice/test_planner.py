@@ -77,8 +77,8 @@ def test_only_admitted_metrics_are_changed_whatever_the_model_likes():
     ("evidence", "learning", "red_flag", "reason"),
     [
         (NO_EVIDENCE, None, False, "beside enough scores"),
-        (evidence_for(WEIGHTS), "Still learning.", False, "Still learning."),
-        (evidence_for(WEIGHTS), "Still learning.", True, "Talk to the athlete"),
+        (evidence_for(WEIGHTS), "One score.", False, "Still learning. One score."),
+        (evidence_for(WEIGHTS), "One score.", True, "Talk to the athlete"),
     ],
 )
 def test_the_model_is_not_asked_when_there_can_be_no_plan(evidence, learning, red_flag, reason):

@@ -7,7 +7,7 @@ from benchmarks.advice_closed_loop import run_team
 from simulators.closed_loop import ClosedLoop
 from simulators.physiology import COLUMN
 from simulators.squad import Settings, Squad
-from twin_runtime.domain.messages import Advice, Cell, Change, Plan
+from twin_runtime.domain.messages import Advice, Change, Plan
 
 
 def sleep_tonight(squad):
@@ -27,10 +27,9 @@ def test_a_share_of_athletes_follow_and_new_advice_cannot_undo_a_night():
 
 def test_foresight_agrees_with_the_scores_that_then_come():
     advised, plain = (Squad(Settings(athletes=600)).run(7) for _ in range(2))
-    tuesday = advised.today + timedelta(days=1)
-    foresight = advised.foresight(tuesday)
-    cells = [Cell(metric="asleep_min", day=tuesday, value=555)]
-    expected = foresight.expected(dict.fromkeys(range(600), cells)), foresight.expected({})
+    foresight = advised.foresight(advised.today + timedelta(days=1))
+    changes = sleep_tonight(advised)[0].plans[0].changes
+    expected = foresight.expected(dict.fromkeys(range(600), changes)), foresight.expected({})
     loop = ClosedLoop(advised, follow_chance=1)
     loop.step(sleep_tonight(advised))
     came = loop.step().scores, plain.run(1).step().scores

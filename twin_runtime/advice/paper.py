@@ -34,8 +34,10 @@ class PaperMethod:
     def advise(self, window: Window) -> Advice:
         """One plan for each better level that a stored window has."""
         if self._forecaster.still_learning or not len(self._stored):
-            reason = self._forecaster.still_learning or "No window has a score yet."
-            return Advice(athlete=window.athlete, day=window.day, reason=reason)
+            why = self._forecaster.still_learning or "No window has a score yet."
+            return Advice(
+                athlete=window.athlete, day=window.day, reason=wording.still_learning(why)
+            )
         [prediction] = self._forecaster.predict([window])
         before, start = prediction.probabilities, prediction.filled
         spread = np.fmax.reduce(self._stored) - np.fmin.reduce(self._stored)

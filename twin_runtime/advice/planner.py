@@ -48,7 +48,7 @@ def advise(
     if _reported_red_flag(window, today) if red_flag_open is None else red_flag_open:
         return no_plan(wording.RED_FLAG)
     if forecaster.still_learning:
-        return no_plan(forecaster.still_learning)
+        return no_plan(wording.still_learning(forecaster.still_learning))
     if not evidence.admitted:
         return no_plan(wording.gate_shut(team.profile, evidence))
     situation = Situation(team, window, today, limits, local_time)

@@ -91,6 +91,10 @@ def outlook(shift: str, target: str, reached: bool) -> str:
     return f"In this team's data, that goes with better scores: {shift}. {verdict}"
 
 
+def still_learning(why: str) -> str:
+    return f"Still learning. {why}"
+
+
 def already_best(profile: Profile) -> str:
     return f"The forecast is already {profile.levels[-1]}. Keep to the usual routine."
 
