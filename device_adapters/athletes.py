@@ -43,4 +43,4 @@ def folder_name(file: InputFile, options: FileOptions) -> str | None:
         return person.stem
     if options.athlete_folders and file.depth > 1:
         return file.path.parts[-file.depth].removesuffix(".zip")
-    return None
+    return options.folder_owner

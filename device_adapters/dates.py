@@ -79,6 +79,12 @@ class Dates:
                 "date_order",
             )
         stamp = as_mdy if order == "mdy" else as_dmy
+        if stamp is None and (as_dmy or as_mdy) and order not in self._shown:
+            raise UnsettledError(
+                f"{place}: {quoted(text)} is no date in the order {order}, and no other date "
+                "shows that order. Mend the date, or change --date-order.",
+                "date_order",
+            )
         if stamp is None:
             hint = f" in the order {order}" if as_dmy or as_mdy else "; write it like 2026-05-04"
             # A shifted row can put a diary note here, so only what looks like a date is repeated.

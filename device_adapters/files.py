@@ -1,6 +1,7 @@
 """Files, folders and ZIPs in; readings, scores and problems out."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime
@@ -12,7 +13,8 @@ from device_adapters.faults import Problem, UnreadableError
 from device_adapters.grouping import Archives, group_exports
 from device_adapters.inputs import DAMAGED, InputFile, find_files
 from device_adapters.options import FileMapping, FileOptions, Scale
-from device_adapters.progress import Progress, watch
+from device_adapters.progress import Progress
+from device_adapters.reading import read_exports
 from device_adapters.registry import adapters
 from device_adapters.sheets import Preview
 from device_adapters.totals import Found
@@ -25,7 +27,11 @@ _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xml", ".xlsx", ".xls", ".
 
 
 def read_files(
-    paths: Iterable[Path], options: FileOptions, now: datetime, progress: Progress | None = None
+    paths: Iterable[Path],
+    options: FileOptions,
+    now: datetime,
+    progress: Progress | None = None,
+    executor: Executor | None = None,
 ) -> Iterator[Found | Problem]:
     """Read every file that is recognised. Files are streamed, and only day totals are held.
 
@@ -37,15 +43,9 @@ def read_files(
     found: list[Found] = []
     with ExitStack() as stack:
         known = _recognise(find_files(paths, stack), options, problems)
-        exports = group_exports(known, options, now)
-        finished = watch([export for _, export in exports], progress)
-        for adapter, export in exports:
-            with export.reading(export.files[0].place):
-                adapter.read(export)
-            finished(export)
-            problems += export.problems
-            found += export.found(adapter)
-            export.athletes.clear()
+        for own, faults in read_exports(group_exports(known, options, now), progress, executor):
+            found += own
+            problems += faults
     if not found:
         whose = f" for the athlete {options.athlete!r}" if options.athlete else ""
         summary = f"no readings were found{whose} in {', '.join(map(str, paths))}"

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -63,6 +63,9 @@ class InputFile:
         with self.open() as stream:
             return stream.read(size)
 
+    def in_memory(self) -> "InputFile":
+        return replace(self, opener=partial(io.BytesIO, self.head(self.size)))
+
     def text(self) -> str:
         self.check_size(MAX_TEXT_BYTES)
         with self.open() as stream:
@@ -110,7 +113,7 @@ def _on_disk(path: Path, whole: PurePosixPath, depth: int) -> Iterator[InputFile
             if not is_litter(child.name) and not loops:
                 yield from _on_disk(child, whole / child.name, depth + 1)
     elif path.is_file():
-        yield InputFile(str(path), whole, path.stat().st_size, partial(path.open, "rb"), depth)
+        yield InputFile(str(path), whole, path.stat().st_size, lambda: path.open("rb"), depth)
     elif depth == 0:  # a pipe, which can be read only once
         with path.open("rb") as pipe:
             piped = InputFile.of(str(path), pipe.read(MAX_TEXT_BYTES + 1))

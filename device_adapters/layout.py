@@ -47,6 +47,9 @@ class Layout:
         self._is_ours = sheet.keys[self.day] == DAY and all(
             sheet.keys[column] == ATHLETE for column in self.athlete
         )
+        # What `twin export` wrote is on our scales already, whatever the club's own tables use.
+        is_export = sheet.keys == [ATHLETE, DAY, columns.METRIC, columns.VALUE]
+        self._scales = {} if is_export else self._options.mapping.scales
         self._by_label: dict[tuple[str, str], list[CellReader]] = {}
         self._readers = [] if self.is_long else self._wide_readers(free)
 
@@ -96,7 +99,8 @@ class Layout:
                 hint = "" if self._options.standalone else "; --column can map it to a metric"
                 self._export.report(self._sheet.place, f"column {quoted(header)} is not read{hint}")
         if len(session) == 2 and "training_load" in self._options.profile.column:
-            readers.setdefault("training_load", ("training_load", partial(self._load, *session)))
+            load = partial(self._load, session[0], session[1])
+            readers.setdefault("training_load", ("training_load", load))
         return list(readers.values())
 
     def _reader(self, label: str, column: int, unit: str = "") -> CellReader | None:
@@ -131,7 +135,7 @@ class Layout:
     def _check_scale(self, label: str, metric: Metric) -> None:
         """Clubs rate both ways, so only a table in our own words is taken to use our scales."""
         is_ours = self._is_ours and label.lower() == metric.name
-        is_stated = metric.name in self._options.mapping.scales
+        is_stated = metric.name in self._scales
         if metric.name in RATINGS and not (is_ours or is_stated or self._options.standalone):
             low, high = f"{metric.low:g}", f"{metric.high:g}"
             raise UnsettledError(
@@ -148,7 +152,7 @@ class Layout:
         value = self._numbers.read(row, column, metric, unit)
         if value is None or metric is None:
             return value
-        if scale := self._options.mapping.scales.get(metric.name):
+        if scale := self._scales.get(metric.name):
             share = (value - scale.worst) / (scale.best - scale.worst)
             if not 0 <= share <= 1:
                 raise UnreadableError(f"off the scale {scale.worst:g}..{scale.best:g}")

@@ -109,12 +109,12 @@ class Numbers:
     def _settle(self, digits: str, row: Row, column: int, metric: Metric | None, unit: str) -> str:
         """The decimal mark of a number like 1,234, which alone could be either."""
         mark, other = (".", ",") if "." in digits else (",", ".")
-        if self._stated:
-            return self._stated
         if len(own := self._marks_in(column)) == 1:
             return next(iter(own))
         if metric and metric.name == "steps":
             return other
+        if self._stated:
+            return self._stated
         if len(self._sheet_marks) == 1:
             return next(iter(self._sheet_marks))
         if metric:

@@ -67,6 +67,10 @@ class FileMapping(BaseModel):
     def to_toml(self) -> str:
         return "".join(_toml_lines(self.model_dump(exclude_defaults=True), ()))
 
+    def of_the_club(self) -> "FileMapping":
+        """What holds for all of a club's files. Dates, marks and units differ from app to app."""
+        return FileMapping(columns=self.columns, scales=self.scales, moods=self.moods)
+
     def updated(self, newer: "FileMapping") -> "FileMapping":
         """This mapping, with whatever the newer one states laid over it."""
         moods = {who: self.moods.get(who, {}) | own for who, own in newer.moods.items()}
@@ -105,6 +109,8 @@ class FileOptions:
     mapping: FileMapping = field(default_factory=FileMapping)
     athlete_folders: bool = False
     """Whether each folder or ZIP directly inside a path is named after its athlete."""
+    folder_owner: str | None = None
+    """The athlete's name, where the path itself is such a folder."""
     standalone: bool = False
     """With no team: ids stay as written, and a table's other columns are metrics too."""
 

@@ -199,7 +199,7 @@ def _worksheets(file: InputFile) -> Iterator[tuple[str, Iterator[Row]]]:
             raise UnreadableError("not a readable xlsx workbook") from None
         for sheet in workbook.worksheets:
             if sheet.sheet_state == "visible":
-                sheet.reset_dimensions()  # type: ignore[attr-defined]  # often misstated
+                sheet.reset_dimensions()  # often misstated
                 yield sheet.title, _workbook_rows(sheet.iter_rows(values_only=True))
 
 

@@ -76,7 +76,8 @@ def read(previews: list[Preview], account: Account) -> None:
 
 def _sections(place: str, delimiter: str, rows: Iterable[Row]) -> list[Sheet]:
     sections: list[Sheet] = []
-    title, log_day, body = "", "", []
+    body: list[Row] = []
+    title = log_day = ""
     for row in rows:
         keys = [key(cell) for cell in row.cells]
         if len(keys) == 1 and not is_date(row.cells[0]):
@@ -137,7 +138,7 @@ class _Reader:
             with self.account.export.reading(place, name or ""):
                 unit = self.mapping.distance_unit if name == "distance_km" else ""
                 metric = DEFAULT_PROFILE.by_name.get(name or "")
-                value = metric and numbers.read(row, column, metric, unit or "")
+                value = numbers.read(row, column, metric, unit or "") if metric else None
                 if value and unit is None:
                     raise unstated_distance(place)
                 if name and value is not None:

@@ -20,6 +20,8 @@ from twin_runtime.domain.profile import Profile
 from twin_runtime.domain.team import parse_zone
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from device_adapters.dataset import Dataset
     from device_adapters.totals import Found
 
@@ -56,6 +58,7 @@ class Files:
         own_zones: Mapping[str, ZoneInfo] | None = None,
         names: Mapping[str, str] | None = None,
         saved: FileMapping | None = None,
+        executor: "Executor | None" = None,
     ) -> "Iterator[Found]":
         """The readings and scores for a team. What the command line states comes first."""
         from device_adapters.files import read_files
@@ -69,7 +72,9 @@ class Files:
             mapping=(saved or FileMapping()).updated(self.options.mapping),
         )
         with progress("Reading") as advance:
-            read = list(read_files(self.paths, options, now or datetime.now(UTC), advance))
+            read = list(
+                read_files(self.paths, options, now or datetime.now(UTC), advance, executor)
+            )
         show_problems(each for each in read if isinstance(each, Problem))
         return (each for each in read if not isinstance(each, Problem))
 

@@ -9,7 +9,7 @@ from twin_runtime.cli.file_options import Files, with_file_options
 commands = typer.Typer()
 
 
-@commands.command()
+@commands.command(rich_help_panel="Analyse files")
 @with_file_options
 def convert(files: Files) -> None:
     """Print the readings in files, folders or ZIPs as `twin export` would. Needs no server."""
