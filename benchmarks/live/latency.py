@@ -1,0 +1,70 @@
+"""From a reading to the published forecast that shows it.
+
+Each message raises today's steps above anyone's usual. Tomorrow's forecast then names that very
+number among its assumed values, which pairs it with the reading. Every message changes a forecast.
+"""
+
+import asyncio
+import json
+import re
+import time
+from collections import defaultdict, deque
+from datetime import UTC, datetime
+
+import numpy as np
+
+from benchmarks.live import wire
+from benchmarks.live.fleet import metric
+
+SECONDS = 20
+_ABOVE_USUAL = 100_000
+_ECHO = re.compile(rb'"metric":"steps","day":"[\d-]+","value":(1\d{5})\.')
+
+
+async def _delays(fleet, port, rate, retraining):
+    today = str(datetime.now(UTC).date())
+    waiting, delays = defaultdict(deque), []
+
+    def forecast(message):
+        if echo := _ECHO.search(message.payload):
+            own = waiting[tuple(message.topic.split("/")[2:4])]
+            while own and own[0][0] <= int(echo[1]):
+                delays.append(time.perf_counter() - own.popleft()[1])
+
+    clients = {
+        team: await wire.Client(forecast).connect(port, token, f"twin/v1/{team}/+/out/forecast")
+        for team, token in fleet.coaches.items()
+    }
+
+    def send(team, athlete, kind, body, number):
+        topic = f"twin/v1/{team}/{athlete}/in/{kind}"
+        clients[team].writer.write(wire.publish(topic, json.dumps(body).encode(), number))
+
+    for team, athlete in dict(fleet.members).items() if retraining else ():
+        send(team, athlete, "score", {"day": today, "score": "good"}, 65_000)
+    order = np.random.default_rng(0).integers(len(fleet.members), size=rate * SECONDS)
+    started = time.perf_counter()
+    for number, place in enumerate(order.tolist()):
+        due = started + number / rate
+        await asyncio.sleep(max(0, due - time.perf_counter()))
+        steps = _ABOVE_USUAL + number
+        waiting[fleet.members[place]].append((steps, due))
+        reading = {"source": "band", "day": today, "values": {"steps": steps}}
+        send(*fleet.members[place], "readings", reading, number)
+    async with asyncio.timeout(120):
+        while len(delays) < len(order):
+            await asyncio.sleep(0.1)
+    return delays
+
+
+def latency(fleet, scratch):
+    for rate, retraining in [(100, False), (250, False), (1000, False), (1000, True)]:
+        with fleet.served() as server:
+            delays = asyncio.run(_delays(fleet, server.mqtt_port, rate, retraining))
+            runs = retraining and metric(server, r'twin_training_runs_total{outcome="[a-z ]+"}')
+        median, p99 = np.percentile(delays, [50, 99])
+        during = f", over {runs:.0f} retrainings or more" if retraining else ""
+        yield (
+            f"Reading to forecast at {rate:,}/s{during}",
+            f"median {median:.2f} s, p99 {p99:.2f} s",
+        )
