@@ -1,0 +1,111 @@
+"""What each gateway sends, and when. It is all fixed by the seed before anything starts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, timedelta
+from random import Random
+from typing import NamedTuple
+
+from simulators.devices import Report, reports
+from simulators.gateways import Network, deliveries
+from simulators.soak.clock import FastClock
+from simulators.soak.faults import Fault
+from simulators.squad import Settings, Squad
+from twin_runtime.domain.readings import Reading, Score
+from twin_runtime.domain.team import Team
+from twin_runtime.gateway.publisher import encode
+
+ATHLETES = tuple(f"a{number:02}" for number in range(1, 10))
+
+_FIRST_DAY = date(2024, 1, 1)
+_FEWEST_DAYS, _MOST_DAYS, _SECONDS_A_DAY = 62, 365, 10
+_GATEWAYS = 3
+_STEPS_A_SECOND, _MOST_STEPS = 20, 50_000
+"""Each gateway's pedometer messages. They keep traffic up, so that faults come in mid-stream."""
+_SPOILED_SHARE = 0.01
+_GARBAGE = (b"", b"\xff\xfe\x00", b'{"source": "fitbit", "val', b"[" * 5000, b"null", b"[1, {}]")
+
+
+class Message(NamedTuple):
+    second: float
+    athlete: str
+    kind: str
+    payload: bytes
+    item: Reading | Score | None
+    """What must be stored. None if the message must be rejected whole."""
+    fault: Fault | None = None
+
+    @classmethod
+    def of(cls, second: float, athlete: str, item: Reading | Score) -> "Message":
+        if isinstance(item, Score):
+            return cls(second, athlete, "score", encode(item), item)
+        return cls(second, athlete, "readings", encode([item]), item)
+
+
+@dataclass(frozen=True)
+class Script:
+    name: str
+    messages: Sequence[Message]
+    trusts_puback: bool = False
+    """A plain MQTT client that asks for no receipts, which is safe only on the embedded broker."""
+
+
+def calendar(seconds: float) -> FastClock:
+    """Two to twelve months. They end at 14:00, hours before the twins next move by themselves."""
+    days = min(max(round(seconds / _SECONDS_A_DAY), _FEWEST_DAYS), _MOST_DAYS)
+    first = datetime.combine(_FIRST_DAY, time(), UTC)
+    return FastClock(first=first, last=first + timedelta(days=days, hours=14), seconds=seconds)
+
+
+def write_scripts(team: Team, clock: FastClock, seed: int, embedded_until: float) -> list[Script]:
+    random = Random(f"scripts {seed}")
+    # Pain and illness are left to the soak's last step, which must find no such alert open.
+    settings = Settings(len(ATHLETES), seed, cause_share=0.5, red_flag_rate=0)
+    squad = Squad(settings, team, _FIRST_DAY).run((clock.last - clock.first).days + 1)
+    made = [report for report in reports(squad) if report.as_of < clock.last]
+    scripts = []
+    for number in range(_GATEWAYS):
+        own = ATHLETES[number::_GATEWAYS]
+        messages = list(_over_a_bad_network([r for r in made if r.athlete in own], clock, random))
+        messages += _steps("pedometer", own, clock, clock.seconds, random)
+        messages += _spoiled(messages, random)
+        scripts.append(Script(f"gateway-{number + 1}", sorted(messages, key=lambda m: m.second)))
+    plain = list(_steps("step-counter", ATHLETES, clock, embedded_until, random))
+    return [*scripts, Script("plain-gateway", plain, trusts_puback=True)]
+
+
+def _over_a_bad_network(made: list[Report], clock: FastClock, random: Random) -> Iterator[Message]:
+    seen: set[int] = set()
+    newest = clock.first
+    for arrives, report in deliveries(made, Network(), random.getrandbits(32)):
+        late = Fault.REORDERING if report.as_of < newest else None
+        message = Message.of(clock.second_of(arrives), report.athlete, report.item)
+        yield message._replace(fault=Fault.DUPLICATE if id(report) in seen else late)
+        seen.add(id(report))
+        newest = max(newest, report.as_of)
+
+
+def _steps(
+    source: str, athletes: Sequence[str], clock: FastClock, until: float, random: Random
+) -> Iterator[Message]:
+    count = min(round(until * _STEPS_A_SECOND), _MOST_STEPS)
+    for number in range(count):
+        second = until * number / count
+        at = clock.at(second).replace(microsecond=0)
+        reading = Reading(source, {"steps": random.randint(1, 200)}, at=at, as_of=at)
+        yield Message.of(second, random.choice(athletes), reading)
+
+
+def _spoiled(messages: list[Message], random: Random) -> list[Message]:
+    """Garbage, and copies from a device whose clock is years ahead or was never set."""
+    readings = [(one, one.item) for one in messages if isinstance(one.item, Reading)]
+    spoiled = []
+    for message, reading in random.sample(readings, round(len(readings) * _SPOILED_SHARE)):
+        clock = datetime(random.choice((1970, 2038)), 1, 1, tzinfo=UTC)
+        wrong = encode([replace(reading, values=dict.fromkeys(reading.values), as_of=clock)])
+        garbage = random.choice((*_GARBAGE, random.randbytes(200)))
+        spoiled += [
+            message._replace(payload=wrong, item=None, fault=Fault.WRONG_CLOCK),
+            message._replace(payload=garbage, item=None, fault=Fault.GARBAGE_PAYLOAD),
+        ]
+    return spoiled

@@ -1,0 +1,1 @@
+"""The parts of `twin soak` that see inside the record, which a simulator may not."""
