@@ -1,15 +1,15 @@
-"""The HTTP server."""
+"""What the HTTP door serves: the API and the pages."""
 
 import importlib
 import pkgutil
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 
 from aiohttp import web
 
+from twin_runtime.service.coaching.files import FileFormats
 from twin_runtime.service.runtime import Runtime
 from twin_runtime.web import api, health, openapi
 from twin_runtime.web.endpoints import RUNTIME, Endpoint
+from twin_runtime.web.pages.site import add_pages
 from twin_runtime.web.problems import as_problems
 
 
@@ -18,7 +18,7 @@ def all_endpoints() -> list[Endpoint]:
     return [endpoint for name in names for endpoint in importlib.import_module(name).endpoints]
 
 
-def build_app(runtime: Runtime) -> web.Application:
+def build_app(runtime: Runtime, formats: FileFormats | None = None) -> web.Application:
     endpoints = all_endpoints()
 
     async def describe(request: web.Request) -> web.Response:
@@ -30,17 +30,6 @@ def build_app(runtime: Runtime) -> web.Application:
     app.add_routes(health.routes)
     app.router.add_get("/openapi.json", describe)
     app.add_routes(web.route(one.method, one.path, one.handle) for one in endpoints)
+    if formats:
+        add_pages(app, formats)
     return app
-
-
-@asynccontextmanager
-async def listening(runtime: Runtime, app: web.Application) -> AsyncIterator[int]:
-    """Serve the app, and yield the port."""
-    # No access log: paths name athletes, and links carry secrets.
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
-    await runner.setup()
-    try:
-        await web.TCPSite(runner, runtime.settings.host, runtime.settings.http_port).start()
-        yield runner.addresses[0][1]
-    finally:
-        await runner.cleanup()

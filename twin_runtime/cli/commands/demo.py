@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import os
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -23,6 +25,7 @@ def demo(
     data: Annotated[
         Path | None, typer.Option(metavar="DIR", help="An empty folder to keep the data in.")
     ] = None,
+    browser: Annotated[bool, typer.Option(help="On a desktop, open the board.")] = True,
 ) -> None:
     """Run a simulated team with ten weeks behind it, live over MQTT."""
     messages.print(
@@ -42,4 +45,10 @@ def demo(
             data=data or Path(scratch), mqtt_port=mqtt_port, http_port=http_port, retrain_quiet_s=1
         )
         with Record.in_folder(settings.data) as record:
-            asyncio.run(run_demo(record, settings, seed, seconds))
+            asyncio.run(run_demo(record, settings, seed, seconds, browser and _is_at_a_desktop()))
+
+
+def _is_at_a_desktop() -> bool:
+    """With no display, a text browser would take over the terminal."""
+    has_display = sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ))
+    return has_display and sys.stdout.isatty()

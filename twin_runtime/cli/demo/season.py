@@ -1,23 +1,31 @@
 """The demo's team: a season that is stored already, and last days that its gateways still send."""
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from simulators.devices import Report, reports
 from simulators.gateways import Delivery, Network, deliveries
 from simulators.squad import SIMULATED_TEAM, Settings, Spell, Squad
 from twin_runtime.domain.access import Role
+from twin_runtime.domain.history import History
 from twin_runtime.domain.readings import Score
+from twin_runtime.domain.windows import WindowMaker
+from twin_runtime.learning.training import train
 from twin_runtime.service.importing import import_items
 from twin_runtime.service.teams import found_team
-from twin_runtime.store import roster, tokens
+from twin_runtime.store import days, roster, tokens
 from twin_runtime.store.record import Record
+from twin_runtime.store.series import FORECASTS
+from twin_runtime.twin.model import TeamModel
+from twin_runtime.twin.steps import forecast
 
 TEAM = SIMULATED_TEAM.model_copy(update={"id": "demo", "name": "Simulated team"})
-_SEASON = timedelta(weeks=10)
+_SEASON = timedelta(weeks=14)
+_FORECAST_FOR = timedelta(weeks=7)
+_FALLS_SILENT = ("a11", timedelta(days=5))
 _SENT_LIVE = timedelta(days=3)
 _CAUSE_SHARE = 0.5
-"""Well above what real teams show, so that ten weeks are enough to support advice."""
+"""Well above what real teams show, so that one short season is enough to support advice."""
 
 
 class Season:
@@ -27,10 +35,12 @@ class Season:
         spells = [
             Spell("a04", today - timedelta(days=2), 4, run_down),
             Spell("a09", today - timedelta(days=1), 2, {"pain": 1, "soreness": -3}),
+            Spell("a07", today - timedelta(days=4), 6, {"mood": -3.5}),
         ]
         settings = Settings(11, seed, cause_share=_CAUSE_SHARE, level_spread=0.45, red_flag_rate=0)
         self._squad = Squad(settings, TEAM, today - _SEASON, spells).run(_SEASON.days + 1)
-        everything = reports(self._squad)
+        self._silent_from = now - _FALLS_SILENT[1]
+        everything = self._heard(reports(self._squad))
         scores = [r for r in everything if isinstance(r.item, Score) and r.as_of <= now]
         # The coach has yet to score the last training, so that a retraining can be watched.
         self.last_scores = [r for r in scores if r.item.day == scores[-1].item.day]
@@ -52,17 +62,41 @@ class Season:
             token = tokens.add(db, TEAM.id, Role.COACH, now, label="Simulated gateways")
         items = ((report.athlete, report.item, "") for report in self._stored)
         import_items(record, TEAM.id, items, "demo", clock, lambda place, rejection: None)
+        _forecast_the_past(record, (now - _FORECAST_FOR).astimezone(TEAM.zone).date())
         return token
 
     def arrived(self, now: datetime) -> list[Report]:
         """What has reached the broker since the last call. New days are lived as they begin."""
         while self._squad.today <= now.astimezone(TEAM.zone).date():
-            self._unsent += self._over_a_bad_network(reports(self._squad, [self._squad.step()]))
+            new_day = reports(self._squad, [self._squad.step()])
+            self._unsent += self._over_a_bad_network(self._heard(new_day))
         due = [report for arrives, report in self._unsent if arrives <= now]
         self._unsent = [delivery for delivery in self._unsent if delivery.arrives > now]
         return due
+
+    def _heard(self, made: list[Report]) -> list[Report]:
+        """One athlete's phone has stopped sending, so that the board has stale data to show."""
+        return [
+            report
+            for report in made
+            if isinstance(report.item, Score)
+            or report.athlete != _FALLS_SILENT[0]
+            or report.as_of < self._silent_from
+        ]
 
     def _over_a_bad_network(self, made: list[Report]) -> list[Delivery]:
         return deliveries(
             made, Network(longest_delay=timedelta(hours=6)), self._squad.settings.seed
         )
+
+
+def _forecast_the_past(record: Record, since: date) -> None:
+    """Forecast each training since that day as its twin would have, from what came before it."""
+    with record.write() as db:
+        members = roster.load(db).members[TEAM.id]
+        histories = [History.of(TEAM, one.id, days.load(db, TEAM, one)) for one in members.values()]
+        model = TeamModel(train(TEAM, [one.before(since) for one in histories], since).forecaster)
+        windows, _ = WindowMaker(TEAM).scored(histories)
+        for said in forecast(model, [window for window in windows if window.day >= since]):
+            start = datetime.combine(said.day, TEAM.schedule.check_in_deadline(said.day), TEAM.zone)
+            FORECASTS.append(db, [(members[said.athlete].key, said)], start)

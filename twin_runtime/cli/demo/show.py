@@ -1,6 +1,7 @@
 """Running the demo, and telling the terminal what the twins say."""
 
 import asyncio
+import webbrowser
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
@@ -16,6 +17,8 @@ from twin_runtime.cli.serving import Serving, serving, stop_signal
 from twin_runtime.domain.messages import Advice, Forecast
 from twin_runtime.domain.readings import Reading
 from twin_runtime.gateway.publisher import Publisher
+from twin_runtime.service.coaching.enrolment import add_links
+from twin_runtime.service.links import sign_in_link
 from twin_runtime.service.runtime import Runtime, wall_clock
 from twin_runtime.settings import Settings
 from twin_runtime.store import runs
@@ -23,13 +26,16 @@ from twin_runtime.store.record import Record
 from twin_runtime.store.series import ADVICE, FORECASTS
 
 
-async def run_demo(record: Record, settings: Settings, seed: int, seconds: float | None) -> None:
+async def run_demo(
+    record: Record, settings: Settings, seed: int, seconds: float | None, opens_browser: bool
+) -> None:
     season = Season(seed, wall_clock())
     token = season.store(record, wall_clock)
     stop = stop_signal()
     async with serving(record, settings) as live:
         messages.print(f"Serving {live.mqtt_url} and {live.http_url}")
         messages.print(f"A coach's token for team {TEAM.id}: {token}")
+        await _invite(live.runtime, opens_browser)
         story = asyncio.create_task(_tell(live, season, token))
         stopping = asyncio.create_task(stop.wait())
         await asyncio.wait([story, stopping], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
@@ -37,6 +43,17 @@ async def run_demo(record: Record, settings: Settings, seed: int, seconds: float
         story.cancel()
         with suppress(asyncio.CancelledError):
             await story
+
+
+async def _invite(runtime: Runtime, opens_browser: bool) -> None:
+    url, now, write = runtime.public_url, runtime.clock(), runtime.database.write
+    link = await write(sign_in_link, url, TEAM.id, now)
+    athlete = next(iter(runtime.directory.roster.members[TEAM.id].values()))
+    [token] = await write(add_links, [athlete], now)
+    results.print(f"Sign in as the coach: {link}", soft_wrap=True)
+    results.print(f"The phone page of {athlete.name}: {url}/join/{token}", soft_wrap=True)
+    if opens_browser:
+        await asyncio.to_thread(webbrowser.open, link)
 
 
 async def _tell(live: Serving, season: Season, token: str) -> None:

@@ -1,0 +1,67 @@
+"""`twin coach`."""
+
+from typing import Annotated
+
+import typer
+
+from twin_runtime.cli.console import messages, print_rows
+from twin_runtime.cli.data_folder import DEFAULT_DATA, Data, TeamId, changing, now, reading
+
+coach_commands = typer.Typer(no_args_is_help=True)
+commands = typer.Typer()
+commands.add_typer(
+    coach_commands, name="coach", help="Let coaches into the web app.", rich_help_panel="Set up"
+)
+
+_WHO = typer.Argument(metavar="COACH", help="The coach's id or sign-in name.")
+Url = Annotated[
+    str,
+    typer.Option("--url", envvar="TWIN_PUBLIC_URL", help="Where people reach `twin serve`."),
+]
+_DEFAULT_URL = "http://127.0.0.1:8080"
+
+
+@coach_commands.command()
+def link(
+    team: TeamId,
+    coach: Annotated[str | None, _WHO] = None,
+    url: Url = _DEFAULT_URL,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    """Print a one-time sign-in link: for a team's first coach, or one who lost their password."""
+    from twin_runtime.service.links import sign_in_link
+
+    with changing(data) as (db, _):
+        address = sign_in_link(db, url, team, now(), coach)
+    print(address)
+
+
+@coach_commands.command()
+def invite(team: TeamId, url: Url = _DEFAULT_URL, data: Data = DEFAULT_DATA) -> None:
+    """Print a one-time link that makes whoever opens it a further coach."""
+    from twin_runtime.service.links import invitation_link
+
+    with changing(data) as (db, roster):
+        address = invitation_link(db, url, roster.team(team).id, now())
+    print(address)
+
+
+@coach_commands.command("list")
+def show(team: TeamId, data: Data = DEFAULT_DATA) -> None:
+    """List a team's coaches."""
+    from twin_runtime.store.coaches import of_team
+
+    with reading(data) as (db, roster):
+        rows = [(c.id, c.name, c.login or "-") for c in of_team(db, roster.team(team).id)]
+    print_rows(("id", "name", "signs in as"), rows)
+
+
+@coach_commands.command()
+def remove(team: TeamId, coach: Annotated[str, _WHO], data: Data = DEFAULT_DATA) -> None:
+    """Take a coach off a team. Their access to it ends at once."""
+    from twin_runtime.service.links import find_coach
+    from twin_runtime.store import coaches
+
+    with changing(data) as (db, roster):
+        coaches.remove(db, find_coach(db, roster.team(team).id, coach).id, team, now())
+    messages.print(f"Removed {coach} from {team}.")

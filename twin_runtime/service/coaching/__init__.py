@@ -1,0 +1,1 @@
+"""What the web app does and shows, apart from HTTP and HTML."""

@@ -1,0 +1,116 @@
+"""What a coach sees of one athlete's coming training: the window, and the forecasts so far."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+
+import numpy as np
+
+from twin_runtime.domain.catalogue import Metric
+from twin_runtime.domain.history import History
+from twin_runtime.domain.messages import Cell, Forecast
+from twin_runtime.domain.team import Team
+from twin_runtime.domain.windows import State, Window
+from twin_runtime.twin.state import open_days
+
+
+@dataclass(frozen=True)
+class Entry:
+    value: float
+    kind: str
+    """measured, provisional, assumed, imputed or missing."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """The metrics of a window that share their dates."""
+
+    days: tuple[date, ...]
+    rows: list[tuple[Metric, list[Entry]]]
+
+
+def window_blocks(window: Window, forecast: Forecast | None) -> list[Block]:
+    imputed = {(cell.metric, cell.day): cell.value for cell in forecast.imputed} if forecast else {}
+    blocks: dict[tuple[date, ...], Block] = {}
+    for column, metric in enumerate(window.profile.metrics):
+        days = tuple(window.date_of(row, column) for row in range(len(window.values)))
+        entries = []
+        for row, day in enumerate(days):
+            state = State(window.states[row, column])
+            known = window.floors if state is State.PROVISIONAL else window.values
+            if (metric.name, day) in imputed and state is State.MISSING:
+                entries.append(Entry(imputed[metric.name, day], "imputed"))
+            else:
+                entries.append(Entry(float(known[row, column]), state.name.lower()))
+        if any(entry.kind != "missing" for entry in entries):
+            blocks.setdefault(days, Block(days, [])).rows.append((metric, entries))
+    return [blocks[days] for days in sorted(blocks, reverse=True)]
+
+
+@dataclass(frozen=True)
+class Slider:
+    """A habit that can still change. It moves every day of the window that is not over."""
+
+    metric: Metric
+    floors: dict[date, float]
+    start: float
+    low: float
+    high: float
+    step: float
+
+    def cells(self, value: float) -> list[Cell]:
+        name = self.metric.name
+        return [Cell(metric=name, day=d, value=max(value, low)) for d, low in self.floors.items()]
+
+
+def sliders(window: Window) -> list[Slider]:
+    found = []
+    for column, metric in enumerate(window.profile.metrics):
+        rows = np.flatnonzero(window.states[:, column] == State.ASSUMED).tolist()
+        if metric.lever and rows:
+            step = metric.lever.step
+            start = step * round(float(window.values[rows, column].mean()) / step)
+            reach = 10 * step
+            low = start - step * (min(reach, start - metric.low) // step)
+            floors = np.fmax(window.floors[:, column], metric.low)
+            open_cells = {window.date_of(row, column): float(floors[row]) for row in rows}
+            found.append(
+                Slider(metric, open_cells, start, low, min(start + reach, metric.high), step)
+            )
+    return found
+
+
+def frozen_beside_scores(
+    team: Team, history: History, forecasts: Mapping[date, Forecast], now: datetime
+) -> list[tuple[Forecast, int | None]]:
+    """Each forecast that can no longer change, with the score that came. `now` is local."""
+    still_open = open_days(team, history, now)
+    return [
+        (forecast, history.score_on(day))
+        for day, forecast in forecasts.items()
+        if day <= now.date()
+        and day not in still_open
+        and (team.schedule.trains_on(day) or history.score_on(day))
+    ]
+
+
+@dataclass(frozen=True)
+class Training:
+    day: date
+    forecast: Forecast | None
+    score: int | None
+    was_absent: bool
+
+
+def past_trainings(
+    team: Team,
+    history: History,
+    forecasts: Mapping[date, Forecast],
+    absences: Iterable[tuple[int, date]],
+    now: datetime,
+) -> list[Training]:
+    """Those with a score or an absence, newest first. An unscored one would show its forecast."""
+    frozen = {one.day: one for one, _ in frozen_beside_scores(team, history, forecasts, now)}
+    absent = {day for _, day in absences}
+    days = sorted({*history.scored_days(), *absent}, reverse=True)
+    return [Training(day, frozen.get(day), history.score_on(day), day in absent) for day in days]

@@ -1,0 +1,54 @@
+"""The sheet that a coach fills in after training. It holds no forecast."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from sqlalchemy import Connection
+
+from twin_runtime.domain.readings import Reading, Score
+from twin_runtime.domain.team import Athlete, Team
+from twin_runtime.rules.model import LOAD
+from twin_runtime.store import attendance, days
+from twin_runtime.store.attendance import Break
+
+ABSENT = "absent"
+REGISTER = "training-register"
+"""The source of an absence's zero load. It sorts after `session-log`, so own exercise wins."""
+
+
+@dataclass(frozen=True)
+class Line:
+    athlete: Athlete
+    mark: str
+    """A level's number, `absent`, or nothing yet."""
+    away: Break | None
+
+
+def last_training(team: Team, today: date) -> date:
+    """Today's training, or else the one before."""
+    earlier = (today - timedelta(days=back) for back in range(366))
+    return next((day for day in earlier if team.schedule.trains_on(day)), today)
+
+
+def sheet(db: Connection, team: Team, athletes: Sequence[Athlete], day: date) -> list[Line]:
+    keys = [athlete.key for athlete in athletes]
+    absent, away = attendance.absent(db, keys, day, day), attendance.on_break(db, keys, day)
+    lines = []
+    for athlete in athletes:
+        stored = days.load(db, team, athlete, day, day).get(day)
+        mark = (stored and stored.score) or (ABSENT if (athlete.key, day) in absent else "")
+        lines.append(Line(athlete, str(mark), away.get(athlete.key)))
+    return lines
+
+
+def entries(team: Team, line: Line, day: date, mark: str) -> list[Reading | Score]:
+    """What a new mark sends. An absence is no score, and no load."""
+    level = None if mark in ("", ABSENT) else team.profile.level_of(mark)
+    items: list[Reading | Score] = [Score(day, level)]
+    if load := team.profile.by_name.get(LOAD):
+        if mark == ABSENT and load.group in line.athlete.consent:
+            items.append(Reading(REGISTER, {LOAD: 0}, day=day))
+        elif line.mark == ABSENT:
+            items.append(Reading(REGISTER, {LOAD: None}, day=day))
+    return items

@@ -1,0 +1,1 @@
+"""The web app: pages drawn on the server, for coaches and athletes."""

@@ -1,0 +1,125 @@
+"""The geometry of the charts, which `charts.html` draws as SVG."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import accumulate, groupby
+
+import numpy as np
+
+from twin_runtime.domain.catalogue import Metric
+from twin_runtime.domain.history import Floats
+from twin_runtime.rules.normal import Normal
+
+WIDTH, HEIGHT = 320, 128
+LEFT, RIGHT, TOP, BOTTOM = 38, 314, 8, 108
+
+
+@dataclass(frozen=True)
+class Mark:
+    x: float
+    y: float
+    day: date
+    value: float
+    kind: str
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Consecutive days across, and values from `low` to `high` upwards."""
+
+    first: date
+    length: int
+    low: float
+    high: float
+    in_hours: bool = False
+
+    @property
+    def step(self) -> float:
+        return (RIGHT - LEFT) / self.length
+
+    def x(self, index: int) -> float:
+        return round(LEFT + (index + 0.5) * self.step, 1)
+
+    def y(self, value: float) -> float:
+        share = (min(max(value, self.low), self.high) - self.low) / (self.high - self.low)
+        return round(BOTTOM - share * (BOTTOM - TOP), 1)
+
+    def mark(self, index: int, value: float, kind: str) -> Mark:
+        return Mark(self.x(index), self.y(value), self.first + timedelta(index), value, kind)
+
+    def value_ticks(self) -> Iterator[tuple[float, str]]:
+        unit = 60 if self.in_hours else 1
+        low, high = self.low / unit, self.high / unit
+        power = 10 ** math.floor(math.log10((high - low) / 4))
+        step = next(power * k for k in (1, 2, 5, 10) if (high - low) / (power * k) <= 4)
+        for count in range(math.ceil(low / step), math.floor(high / step) + 1):
+            value = count * step
+            label = f"{value / 1000:g}k" if step >= 1000 else f"{value:g}"
+            yield self.y(value * unit), label + " h" * self.in_hours
+
+    def day_ticks(self) -> Iterator[tuple[float, str]]:
+        for index in range(0, self.length, math.ceil(self.length / 4)):
+            day = self.first + timedelta(index)
+            yield self.x(index), f"{day.day} {day:%b}"
+
+
+@dataclass(frozen=True)
+class Chart:
+    frame: Frame
+    marks: list[Mark]
+    line: str = ""
+    band: str = ""
+
+
+def trend(metric: Metric, first: date, normal: Normal) -> Chart:
+    """Values over the band of the athlete's own normal. A gap in the data is a gap in the line."""
+    low, high = (np.clip(edge, metric.low, metric.high) for edge in normal.band())
+    everything = np.concatenate([normal.values, normal.floors, low, high])
+    least, most = float(np.nanmin(everything)), float(np.nanmax(everything))
+    margin = (most - least) * 0.08 or max(abs(most) * 0.1, 0.5)
+    in_hours = metric.unit == "min" and most >= 240
+    frame = Frame(first, len(low), least - margin, most + margin, in_hours)
+
+    marks = [
+        frame.mark(i, normal.values[i], "unusual" if abs(z) >= 2 else "measured")
+        for i, z in enumerate(normal.z)
+        if not np.isnan(normal.values[i])
+    ]
+    marks += [frame.mark(i, normal.floors[i], "floor") for r in _runs(normal.floors) for i in r]
+    line = "".join(f"M{_points(frame, normal.values, run)}" for run in _runs(normal.values))
+    band = "".join(
+        f"M{_points(frame, high, run)} {_points(frame, low, run[::-1])}Z" for run in _runs(low)
+    )
+    return Chart(frame, marks, line, band)
+
+
+def bars(first: date, daily: Floats, unreported: Sequence[date]) -> Chart:
+    """A bar a day, and a mark for each training that has no report."""
+    frame = Frame(first, len(daily), 0, float(np.nanmax(daily, initial=100)) * 1.05)
+    marks = [frame.mark(i, value, "measured") for i, value in enumerate(daily) if value > 0]
+    marks += [frame.mark((day - first).days, 0, "missing") for day in unreported]
+    return Chart(frame, marks)
+
+
+def shares(probabilities: Sequence[float]) -> list[tuple[float, float]]:
+    """Where each level's part of a bar starts, and its width, in hundredths."""
+    starts = accumulate(probabilities, initial=0.0)
+    return [
+        (round(100 * s, 1), round(100 * p, 1)) for s, p in zip(starts, probabilities, strict=False)
+    ]
+
+
+def tone(level: int, levels: int) -> str:
+    return "low" if level == 1 else "high" if level == levels else "mid"
+
+
+def _runs(values: Floats) -> list[list[int]]:
+    """The indices of each stretch of known values."""
+    stretches = groupby(range(len(values)), key=lambda index: not np.isnan(values[index]))
+    return [list(indices) for known, indices in stretches if known]
+
+
+def _points(frame: Frame, values: Floats, indices: Sequence[int]) -> str:
+    return " ".join(f"{frame.x(index)},{frame.y(values[index])}" for index in indices)

@@ -1,0 +1,85 @@
+"""What people typed, read with messages that name the field."""
+
+import math
+import unicodedata
+from collections.abc import Iterator, Mapping
+from datetime import date
+
+from twin_runtime.domain.errors import InputError
+from twin_runtime.domain.readings import EARLIEST_DAY
+
+MAX_NAME_LENGTH = 80
+_LATEST_DAY = date(2200, 1, 1)
+
+
+class Form:
+    """The fields of a form or a query. A field that was not sent is empty."""
+
+    def __init__(self, fields: Mapping[str, object]) -> None:
+        self._texts: dict[str, list[str]] = {}
+        for name, value in fields.items():
+            if isinstance(value, str):
+                self._texts.setdefault(name, []).append(value)
+
+    def __getitem__(self, name: str) -> str:
+        return self._texts.get(name, [""])[-1]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._texts
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._texts)
+
+    def all(self, name: str) -> list[str]:
+        return self._texts.get(name, [])
+
+    def line(self, name: str, label: str, longest: int = MAX_NAME_LENGTH) -> str:
+        """One line of text, which may be empty."""
+        return one_line(self[name], label, longest)
+
+    def required(self, name: str, label: str, longest: int = MAX_NAME_LENGTH) -> str:
+        if text := self.line(name, label, longest):
+            return text
+        raise InputError(f"{label} is missing")
+
+    def number(
+        self, name: str, label: str, low: float = -math.inf, high: float = math.inf
+    ) -> float | None:
+        if not (text := self[name].strip()):
+            return None
+        try:
+            # Many phones offer only a decimal comma.
+            number = float(text.replace(",", "."))
+        except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
+            raise InputError(f"{label} must be a number")
+        if not low <= number <= high:
+            raise InputError(f"{label} must be from {low:g} to {high:g}")
+        return number
+
+    def whole(self, name: str) -> int:
+        """An id or an index that one of our own pages wrote."""
+        text = self[name]
+        if not (text.isascii() and text.isdigit() and len(text) <= 18):
+            raise InputError("that is out of date; reload the page")
+        return int(text)
+
+    def day(self, name: str) -> date | None:
+        if not self[name]:
+            return None
+        try:
+            day = date.fromisoformat(self[name])
+        except ValueError:
+            day = date.min
+        if not EARLIEST_DAY <= day <= _LATEST_DAY:
+            raise InputError("write the date like 2026-05-04")
+        return day
+
+
+def one_line(text: str, label: str, longest: int = MAX_NAME_LENGTH) -> str:
+    spaced = unicodedata.normalize("NFC", " ".join(text.split()))
+    line = "".join(c for c in spaced if unicodedata.category(c) not in ("Cc", "Cs"))
+    if len(line) > longest:
+        raise InputError(f"{label} is too long: at most {longest} characters")
+    return line

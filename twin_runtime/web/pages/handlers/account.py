@@ -1,0 +1,56 @@
+"""A coach's own details, and their teams."""
+
+import asyncio
+from datetime import timedelta
+
+from aiohttp import web
+
+from twin_runtime.domain.errors import InputError
+from twin_runtime.service.coaching import accounts
+from twin_runtime.web.pages import team_form
+from twin_runtime.web.pages.handlers.sign_in import signed_in
+from twin_runtime.web.pages.routing import Pages
+from twin_runtime.web.pages.throttle import THROTTLE, client_address
+from twin_runtime.web.pages.visits import CoachVisit, Refused
+
+pages = Pages()
+
+_RESET_WITHIN = timedelta(hours=1)
+
+
+def _needs_old_password(visit: CoachVisit) -> bool:
+    """Someone who has just come in by a link may have lost theirs."""
+    session = visit.session
+    is_reset = session.by_link and visit.now - session.created_at < _RESET_WITHIN
+    return visit.coach.password is not None and not is_reset
+
+
+@pages.get("/account")
+async def account(visit: CoachVisit) -> web.Response:
+    return await visit.page("account", needs_old_password=_needs_old_password(visit))
+
+
+@pages.post("/account", again=account)
+async def change_account(visit: CoachVisit) -> web.Response:
+    if _needs_old_password(visit):
+        address = client_address(visit.request)
+        if not visit.request.app[THROTTLE].admit(visit.coach.id, address, visit.now):
+            raise Refused(429, "Too many attempts. Wait a quarter of an hour.")
+        old = visit.form["old_password"]
+        if not await asyncio.to_thread(accounts.password_matches, old, visit.coach.password):
+            raise InputError("that is not your current password")
+    changed = await team_form.read_account(visit.form)
+    session = await visit.write(accounts.change_account, visit.coach.id, changed, visit.now)
+    return signed_in(visit, session, "/account", "Saved. Your other devices must sign in again.")
+
+
+@pages.get("/new-team")
+async def new_team(visit: CoachVisit) -> web.Response:
+    return await visit.page("new_team", zones=team_form.zone_names())
+
+
+@pages.post("/new-team", again=new_team)
+async def add_team(visit: CoachVisit) -> web.Response:
+    new, names = team_form.read_team(visit.form), team_form.read_names(visit.form)
+    team = await visit.write(accounts.add_team, visit.coach.id, new, names, visit.now)
+    return visit.redirect(f"/teams/{team}")

@@ -1,0 +1,93 @@
+"""The coach's page for one athlete."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from aiohttp import web
+from sqlalchemy import Connection
+
+from twin_runtime.domain.history import History
+from twin_runtime.domain.windows import WindowMaker
+from twin_runtime.service import plans, what_if
+from twin_runtime.service.coaching import outlook
+from twin_runtime.service.coaching.trends import trends
+from twin_runtime.service.what_if import WhatIf
+from twin_runtime.store import alerts, attendance, days
+from twin_runtime.store.series import ADVICE, FORECASTS, PASSED_PLANS
+from twin_runtime.twin.state import open_days
+from twin_runtime.twin.steps import next_window
+from twin_runtime.web.pages.routing import ATHLETE, Pages
+from twin_runtime.web.pages.visits import TeamVisit
+
+pages = Pages()
+
+_SPANS = {"4": 28, "12": 84, "26": 182}
+_TRAININGS_SHOWN = 10
+
+
+def _local_time(visit: TeamVisit) -> datetime:
+    return visit.now.astimezone(visit.athlete.zone(visit.team))
+
+
+def _history(db: Connection, visit: TeamVisit) -> History:
+    return History.of(visit.team, visit.athlete.id, days.load(db, visit.team, visit.athlete))
+
+
+def _gather(db: Connection, visit: TeamVisit) -> dict[str, Any]:
+    team, key, now, history = visit.team, visit.athlete.key, _local_time(visit), _history(db, visit)
+    today, since = now.date(), now.date() - timedelta(weeks=_TRAININGS_SHOWN)
+    coming, advised = open_days(team, history, now)[0], team.schedule.next_after(today)
+    forecasts = FORECASTS.latest(db, [key], since)[key]
+    window = WindowMaker(team).window(history, coming, now)
+    followed = plans.followed_plans(db, visit.athlete)
+    return {
+        "alerts": [alert for alert in alerts.of_athlete(db, key) if alert.state != "cleared"],
+        "away": attendance.on_break(db, [key], today).get(key),
+        "coming": coming,
+        "forecast": forecasts.get(coming),
+        "blocks": outlook.window_blocks(window, forecasts.get(coming)),
+        "advised": advised,
+        "advice": ADVICE.latest(db, [key], advised, advised)[key].get(advised),
+        "passed": PASSED_PLANS.latest(db, [key], advised, advised)[key].get(advised),
+        "followed": [one for one in followed if one.passed_on and one.day <= today][:-4:-1],
+        "sliders": outlook.sliders(next_window(team, history, now)),
+        "answer": _ask(db, visit, history),
+        "trainings": outlook.past_trainings(
+            team, history, forecasts, attendance.absent(db, [key], since, today), now
+        )[:_TRAININGS_SHOWN],
+        "trends": trends(team, history, today, _SPANS.get(visit.query["weeks"], 28)),
+    }
+
+
+def _ask(db: Connection, visit: TeamVisit, history: History) -> WhatIf | None:
+    """The forecast with the sliders that were moved. An untrained model ignores them all."""
+    team, now, changes = visit.team, _local_time(visit), []
+    model = visit.runtime.models.of(team)
+    if model.forecaster.still_learning:
+        return None
+    for slider in outlook.sliders(next_window(team, history, now)):
+        value = visit.query.number(slider.metric.name, slider.metric.label)
+        if value is not None and value != slider.start:
+            changes += slider.cells(value)
+    return what_if.ask(db, team, visit.athlete, model, changes, now)
+
+
+@pages.get(ATHLETE)
+async def athlete_page(visit: TeamVisit) -> web.Response:
+    found = await visit.read(_gather, visit)
+    return await visit.page("athlete", athlete=visit.athlete, spans=_SPANS, **found)
+
+
+@pages.get(ATHLETE + "/what-if")
+async def ask_what_if(visit: TeamVisit) -> web.Response:
+    answer = await visit.read(lambda db: _ask(db, visit, _history(db, visit)))
+    return await visit.page("what_if", answer=answer)
+
+
+@pages.post(ATHLETE + "/pass-on", again=athlete_page)
+async def pass_on(visit: TeamVisit) -> web.Response:
+    athlete, advice, plan = visit.athlete, visit.form.whole("advice"), visit.form.whole("plan")
+    await visit.write(plans.pass_on, athlete, advice, plan, _local_time(visit))
+    return visit.redirect(
+        f"/athletes/{athlete.id}", "It is on their page now, without the forecast."
+    )

@@ -1,0 +1,61 @@
+"""The team board, its alerts, and the weekly report."""
+
+from datetime import timedelta
+
+from aiohttp import web
+
+from twin_runtime.service import alerting
+from twin_runtime.service.coaching.board import gather_board
+from twin_runtime.service.coaching.week import gather_week
+from twin_runtime.store import alerts, notifications
+from twin_runtime.web.pages.handlers.roster import live_links
+from twin_runtime.web.pages.routing import TEAM, Pages
+from twin_runtime.web.pages.visits import NOT_FOUND, Refused, TeamVisit
+
+pages = Pages()
+
+_ACTIONS = {"acknowledge": alerting.acknowledge, "clear": alerting.clear}
+_CLEARED_SHOWN = 40
+
+
+@pages.get(TEAM)
+async def board(visit: TeamVisit) -> web.Response:
+    team = visit.team
+    destinations = await visit.read(notifications.load, team.id)
+    return await visit.page(
+        "board",
+        board=await visit.read(lambda db: gather_board(db, team, visit.histories(db), visit.now)),
+        links=live_links(visit),
+        own_destinations=[one for one in destinations if one.owner == visit.coach.id],
+    )
+
+
+@pages.get(TEAM + "/alerts")
+async def team_alerts(visit: TeamVisit) -> web.Response:
+    everything = await visit.read(
+        lambda db: [alert for one in visit.members for alert in alerts.of_athlete(db, one.key)]
+    )
+    cleared = sorted((a for a in everything if a.state == "cleared"), key=lambda a: -a.cursor)
+    active = await visit.read(alerts.active, visit.team.id)
+    return await visit.page("alerts", active=active, cleared=cleared[:_CLEARED_SHOWN])
+
+
+@pages.post(TEAM + "/alerts")
+async def handle_alert(visit: TeamVisit) -> web.Response:
+    action, alert = _ACTIONS.get(visit.form["action"]), visit.form.whole("alert")
+    changed = action and await visit.write(action, visit.team, alert, visit.coach.id, visit.now)
+    if not changed:
+        raise Refused(404, NOT_FOUND)
+    back = {"alerts": "/alerts", "athlete": f"/athletes/{changed.athlete}"}
+    return visit.redirect(back.get(visit.form["from"], ""))
+
+
+@pages.get(TEAM + "/report")
+async def report(visit: TeamVisit) -> web.Response:
+    today = visit.today
+    # On a Monday there is nothing to say about the new week yet.
+    day = min(visit.query.day("week") or today - timedelta(days=1), today)
+    week = await visit.read(lambda db: gather_week(db, visit.team, visit.histories(db), day, today))
+    later = week.first + timedelta(weeks=1)
+    earlier = week.first - timedelta(weeks=1)
+    return await visit.page("report", week=week, earlier=earlier, later=later <= today and later)

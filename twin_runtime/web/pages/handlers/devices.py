@@ -1,0 +1,37 @@
+"""Tokens for gateways, and what the senders had refused."""
+
+from aiohttp import web
+
+from twin_runtime.domain.access import Role
+from twin_runtime.service.coaching.enrolment import LINK_LABEL
+from twin_runtime.store import rejections, tokens
+from twin_runtime.web.pages.routing import TEAM, Pages
+from twin_runtime.web.pages.visits import TeamVisit
+
+pages = Pages()
+
+
+@pages.get(TEAM + "/devices")
+async def devices(visit: TeamVisit) -> web.Response:
+    own = [
+        token
+        for token in visit.runtime.directory.tokens.values()
+        if token.principal.team == visit.team.id
+        and (token.principal.role, token.label) != (Role.ATHLETE, LINK_LABEL)
+    ]
+    refused = await visit.read(rejections.recent, visit.team.id)
+    return await visit.page("devices", tokens=own, refused=refused[:30])
+
+
+@pages.post(TEAM + "/devices", again=devices)
+async def add_token(visit: TeamVisit) -> web.Response:
+    label = visit.form.required("label", "the device's name")
+    athlete = visit.member(visit.form["athlete"]) if visit.form["athlete"] else None
+    token = await visit.write(tokens.add, visit.team.id, Role.GATEWAY, visit.now, athlete, label)
+    return await visit.page("device_settings", token=token, athlete=athlete, label=label)
+
+
+@pages.post(TEAM + "/devices/revoke", again=devices)
+async def revoke_token(visit: TeamVisit) -> web.Response:
+    await visit.write(tokens.revoke, visit.team.id, visit.form.line("token", "the id"), visit.now)
+    return visit.redirect("/devices", "Revoked. Its connections are closed.")

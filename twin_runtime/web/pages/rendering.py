@@ -1,0 +1,81 @@
+"""The templates, and the words in which they give dates and numbers."""
+
+import hashlib
+import math
+from datetime import date
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from twin_runtime.advice.wording import amount
+from twin_runtime.domain.catalogue import RED_FLAGS, Metric
+from twin_runtime.web.pages import charts, sharing
+
+STATIC = Path(__file__).with_name("static")
+
+
+def short_day(day: date) -> str:
+    return f"{day:%a} {day.day} {day:%b}"
+
+
+def near_day(day: date, today: date) -> str:
+    """A day as people say it: "today", "on Saturday", "on Tue 3 Feb"."""
+    ahead = (day - today).days
+    words = {-1: "yesterday", 0: "today", 1: "tomorrow"}
+    return words.get(ahead) or f"on {f'{day:%A}' if 0 < ahead < 7 else short_day(day)}"
+
+
+def shown(value: float | None, metric: Metric) -> str:
+    if value is None or math.isnan(value):
+        return "–"
+    if metric.name in RED_FLAGS:
+        return "yes" if value else "no"
+    return amount(round(value, 0 if abs(value) >= 30 else 1 if abs(value) >= 1 else 2), metric)
+
+
+def figure(value: float | None, digits: int = 0) -> str:
+    return "–" if value is None or math.isnan(value) else f"{value:,.{digits}f}"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def upper_first(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+@cache
+def _fingerprint(name: str) -> str:
+    """Part of a static file's address, so that browsers may keep it until it changes."""
+    return hashlib.sha256((STATIC / name).read_bytes()).hexdigest()[:10]
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.globals |= {"fingerprint": _fingerprint, "charts": charts, "qr_code": sharing.qr_code}
+_TEMPLATES.filters |= {
+    "short_day": short_day,
+    "long_day": lambda day: f"{day:%A} {day.day} {day:%B}",
+    "near_day": near_day,
+    "clock": lambda moment: f"{moment:%H:%M}",
+    "shown": shown,
+    "figure": figure,
+    "plain": lambda number: "" if number is None else f"{number:.10g}",
+    "percent": lambda share: f"{share:.0%}",
+    "counted": counted,
+    "upper_first": upper_first,
+    "initials": lambda name: "".join(word[0] for word in name.split()[:2]).upper(),
+}
+
+
+def render(template: str, context: dict[str, Any]) -> str:
+    return _TEMPLATES.get_template(f"{template}.html").render(context)

@@ -1,0 +1,54 @@
+"""Putting the pages on the HTTP server."""
+
+import importlib
+import pkgutil
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from twin_runtime.service.coaching.uploads import FileFormats, Uploads
+from twin_runtime.service.loops import Loop
+from twin_runtime.web.endpoints import RUNTIME
+from twin_runtime.web.pages import browser, handlers
+from twin_runtime.web.pages.handlers.uploads import UPLOADS
+from twin_runtime.web.pages.rendering import STATIC
+from twin_runtime.web.pages.routing import Page, error_page
+from twin_runtime.web.pages.throttle import THROTTLE, Throttle
+from twin_runtime.web.pages.visits import NOT_FOUND
+
+
+def all_pages() -> list[Page]:
+    names = (f"{handlers.__name__}.{m.name}" for m in pkgutil.iter_modules(handlers.__path__))
+    return [page for name in names for page in importlib.import_module(name).pages]
+
+
+def add_pages(app: web.Application, formats: FileFormats) -> None:
+    """Call it before the runtime runs."""
+    runtime = app[RUNTIME]
+    app[THROTTLE] = Throttle()
+    app[UPLOADS] = uploads = Uploads(runtime, formats)
+    runtime.loops.append(Loop("clearing uploads", uploads.sweep, 0.5))
+
+    async def close(_: web.Application) -> None:
+        await uploads.close()
+
+    app.add_routes(web.route(page.method, page.path, page.handle) for page in all_pages())
+    app.router.add_static("/static", STATIC)
+    app.middlewares.append(_unknown_pages)
+    app.on_response_prepare.append(_add_headers)
+    app.on_cleanup.append(close)
+
+
+@web.middleware
+async def _unknown_pages(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """A person gets a page where a program gets a problem document."""
+    is_person = "text/html" in request.headers.get("Accept", "")
+    if request.match_info.http_exception and is_person and not request.path.startswith("/api/"):
+        return await error_page(request, 404, NOT_FOUND)
+    return await handler(request)
+
+
+async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(browser.HEADERS)
+    if request.path.startswith("/static/") and response.status in (200, 304):
+        response.headers["Cache-Control"] = "max-age=31536000, immutable"

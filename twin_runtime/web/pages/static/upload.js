@@ -1,0 +1,31 @@
+// Sending files, with progress, which `fetch` cannot report.
+
+const form = document.getElementById("upload");
+const [bar, fault, button] = ["progress", ".fault", "button"].map((s) => form.querySelector(s));
+
+function showSending(isSending, message = "") {
+  bar.hidden = !isSending;
+  button.disabled = isSending;
+  fault.textContent = message;
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const { files, athlete, csrf } = form.elements;
+  const body = new FormData();
+  for (const file of files.files) body.append("files", file);
+
+  const request = new XMLHttpRequest();
+  request.open("POST", `${form.action}?${new URLSearchParams({ athlete: athlete.value })}`);
+  request.setRequestHeader("X-CSRF-Token", csrf.value);
+  request.responseType = "document";
+  request.upload.onprogress = ({ loaded, total }) => (bar.value = loaded / total);
+  request.onerror = () => showSending(false, "The upload broke off. Are the files too large?");
+  request.onload = () => {
+    if (request.status === 200) return location.assign(request.responseURL);
+    const cause = request.response?.querySelector("[role=alert]")?.textContent;
+    showSending(false, cause || `The server refused the files (${request.status}).`);
+  };
+  showSending(true);
+  request.send(body);
+});

@@ -1,0 +1,220 @@
+"""Who is visiting. A page names its kind of visit, and is never run for anyone else."""
+
+import asyncio
+import secrets
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from typing import Any, Concatenate, ParamSpec, TypeVar
+from urllib.parse import quote, unquote
+
+from aiohttp import web
+from sqlalchemy import Connection
+
+from twin_runtime.domain.access import Principal, Role
+from twin_runtime.domain.errors import InputError
+from twin_runtime.domain.history import History
+from twin_runtime.domain.readings import Reading, Score
+from twin_runtime.domain.team import Athlete, Team
+from twin_runtime.domain.topics import Topic
+from twin_runtime.service.admission import Content
+from twin_runtime.service.intake import Submission
+from twin_runtime.store import sign_ins
+from twin_runtime.store.sign_ins import Session
+from twin_runtime.web.endpoints import RUNTIME
+from twin_runtime.web.pages import browser
+from twin_runtime.web.pages.forms import Form
+from twin_runtime.web.pages.rendering import render
+from twin_runtime.web.pages.sharing import is_local_only
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# One answer for what does not exist and for what is someone else's.
+NOT_FOUND = "There is nothing here, or it is not yours to see."
+
+
+class Refused(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        self.status, self.message = status, message
+
+
+class SignInNeeded(Exception):
+    pass
+
+
+class Visit:
+    """Anyone."""
+
+    cookie = browser.VISITOR
+    layout = "layout_plain.html"
+
+    def __init__(self, request: web.Request) -> None:
+        self.request = request
+        self.runtime = request.app[RUNTIME]
+        self.root = self.base = browser.root_of(self.runtime.public_url)
+        self.secret = request.cookies.get(self.cookie) or secrets.token_urlsafe(24)
+        self.query = Form(request.query)
+        self.form = Form({})
+        self.error: str | None = None
+
+    async def admit(self) -> None:
+        """Find out who this is, and raise unless they may see the page."""
+
+    @property
+    def now(self) -> datetime:
+        return self.runtime.clock()
+
+    @property
+    def csrf(self) -> str:
+        return browser.csrf_token(self.secret)
+
+    @property
+    def notice(self) -> str:
+        return unquote(self.request.cookies.get(browser.NOTICE, ""))
+
+    @property
+    def is_local_only(self) -> bool:
+        return is_local_only(self.runtime.public_url)
+
+    @property
+    def is_background(self) -> bool:
+        """Whether our script asked, to put the answer into the page that is showing."""
+        return "X-Background" in self.request.headers
+
+    async def read(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await self.runtime.database.read(query, *args, **kwargs)
+
+    async def write(
+        self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Commit a change, which the next page then shows."""
+        result = await self.runtime.database.write(change, *args, **kwargs)
+        await self.runtime.directory.refresh()
+        return result
+
+    async def session_if_any(self) -> Session | None:
+        secret = self.request.cookies.get(browser.SESSION)
+        now = self.runtime.clock()
+        return await self.read(sign_ins.find_session, secret, now) if secret else None
+
+    async def athlete_of(self, token: str) -> Principal | None:
+        principal = await self.runtime.directory.authenticate(token)
+        return principal if principal and principal.role is Role.ATHLETE else None
+
+    async def page(self, template: str, **context: Any) -> web.Response:
+        html = await asyncio.to_thread(render, template, {"visit": self, **context})
+        response = web.Response(
+            text=html, content_type="text/html", status=400 if self.error else 200
+        )
+        if self.cookie == browser.VISITOR:
+            self.set_cookie(response, browser.VISITOR, self.secret)
+        if self.notice:
+            self.set_cookie(response, browser.NOTICE, "")
+        return response
+
+    def redirect(self, path: str, notice: str = "") -> web.Response:
+        """Go on to a path under `base`, and say there what was done."""
+        response = web.Response(status=303, headers={"Location": self.base + path})
+        if notice:
+            self.set_cookie(response, browser.NOTICE, quote(notice[:300]), timedelta(minutes=1))
+        return response
+
+    def set_cookie(
+        self, response: web.StreamResponse, name: str, value: str, lasts: timedelta | None = None
+    ) -> None:
+        browser.set_cookie(response, self.runtime.public_url, name, value, lasts)
+
+
+class CoachVisit(Visit):
+    """A coach who is signed in."""
+
+    cookie = browser.SESSION
+
+    async def admit(self) -> None:
+        session = await self.session_if_any()
+        if session is None:
+            raise SignInNeeded
+        await self.runtime.directory.refresh()
+        self.session, self.coach = session, session.coach
+        self.roster = self.runtime.directory.roster
+        self.teams = [self.roster.teams[team] for team in self.coach.teams]
+
+
+class _InTeam(Visit):
+    team: Team
+    principal: Principal
+
+    @property
+    def today(self) -> date:
+        return self.now.date()
+
+    async def submit(self, athlete: Athlete, *items: Reading | Score) -> None:
+        """Send readings, or a score, through the same intake as MQTT."""
+        submissions = []
+        for item in items:
+            kind = "score" if isinstance(item, Score) else "readings"
+            topic = Topic(athlete.team, athlete.id, "in", kind)
+            if not self.principal.may_write(topic):
+                raise Refused(404, NOT_FOUND)
+            submissions.append(Submission(self.principal.id, topic, Content.of(item)))
+        receipts = await self.runtime.intake.submit(submissions)
+        if reasons := {one.reason for receipt in receipts for one in receipt.rejected}:
+            raise InputError(f"not saved: {'; '.join(sorted(reasons))}")
+
+
+class TeamVisit(CoachVisit, _InTeam):
+    """A coach of the team in the path."""
+
+    layout = "layout_coach.html"
+
+    async def admit(self) -> None:
+        await super().admit()
+        principal = self.coach.principal(self.request.match_info["team"])
+        if principal is None:
+            raise Refused(404, NOT_FOUND)
+        self.principal, self.team = principal, self.roster.teams[principal.team]
+        self.base = f"{self.root}/teams/{self.team.id}"
+        everyone = self.roster.members[self.team.id].values()
+        self.members = sorted(everyone, key=lambda athlete: athlete.name.casefold())
+
+    @property
+    def now(self) -> datetime:
+        return self.runtime.clock().astimezone(self.team.zone)
+
+    def histories(self, db: Connection) -> dict[Athlete, History]:
+        """Everyone's history, mostly from the twins' memory, so at most a moment old."""
+        return {one: self.runtime.actors.history(db, self.team, one) for one in self.members}
+
+    def member(self, athlete: str) -> Athlete:
+        if found := self.roster.members[self.team.id].get(athlete):
+            return found
+        raise Refused(404, NOT_FOUND)
+
+    @property
+    def athlete(self) -> Athlete:
+        """The athlete in the path."""
+        return self.member(self.request.match_info["athlete"])
+
+
+class AthleteVisit(_InTeam):
+    """An athlete, whose cookie holds their token. No path or field can name anyone else."""
+
+    cookie = browser.ATHLETE
+    layout = "layout_athlete.html"
+
+    async def admit(self) -> None:
+        principal = await self.athlete_of(self.secret)
+        if principal is None or principal.athlete is None:
+            raise Refused(
+                401, "Open your personal link or QR code, or ask your coach for a new one."
+            )
+        roster = self.runtime.directory.roster
+        self.principal, self.team = principal, roster.teams[principal.team]
+        self.athlete = roster.athlete(principal.team, principal.athlete)
+        self.base = f"{self.root}/me"
+
+    @property
+    def now(self) -> datetime:
+        return self.runtime.clock().astimezone(self.athlete.zone(self.team))
