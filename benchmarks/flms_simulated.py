@@ -1,6 +1,6 @@
 """FLMS on simulated cohorts in the paper's shape: with no cause, and with two sensors as causes.
 
-python benchmarks/flms_simulated.py [--seeds 20] [--algorithms linear,...] [--sizes 1,5,6]
+python benchmarks/flms_simulated.py [--seeds 20] [--algorithms linear,...] [--sizes 1,2,6]
 """
 
 import argparse
@@ -47,16 +47,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--algorithms", default="linear,elastic-net,adaboost")
-    parser.add_argument("--sizes", default="1,5,6")
+    parser.add_argument("--sizes", default="1,2,6")
     parser.add_argument("--workers", type=int, default=every_core())
     options = parser.parse_args()
     sizes = tuple(map(int, options.sizes.split(",")))
     settings = Settings(tuple(options.algorithms.split(",")), sizes, experiments=False)
-    print(f"Balanced accuracy over {options.seeds} seeds: {options.algorithms}; sizes {sizes}")
+    print(f"Balanced accuracy over {options.seeds} seeds, with {options.algorithms}")
+    cases = (
+        ("Noise", (), replace(settings, sizes=(1, 6))),
+        ("Two sensors cause 20% of the variance", CAUSES, settings),
+    )
     with worker_pool(options.workers) as executor:
-        for title, causes in (("Two sensors cause 20% of the variance", CAUSES), ("Noise", ())):
-            runs = [measure(seed, causes, settings, executor) for seed in range(options.seeds)]
-            print(f"\n{title}")
+        for title, causes, grid in cases:
+            runs = [measure(seed, causes, grid, executor) for seed in range(options.seeds)]
+            print(f"\n{title}; sizes {grid.sizes}")
             for name in runs[0]:
                 values = np.array([run[name] for run in runs])
                 error = values.std(ddof=1) / np.sqrt(len(values))

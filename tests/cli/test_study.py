@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -69,3 +70,24 @@ def test_a_sensors_name_stays_text_in_the_report():
     assert "<script>" not in html
     assert "&lt;script&gt;" in html
     assert "optimistic" in html
+
+
+def test_a_rapids_table_is_grouped_by_sensor(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = small_cohort()
+    start, end = (table["day"].dt.strftime(f"%Y-%m-%d {t}") for t in ("00:00:00", "23:59:59"))
+    rapids = {
+        "local_segment": "daily#" + start + "," + end,
+        "local_segment_label": "daily",
+        "local_segment_start_datetime": start,
+        "local_segment_end_datetime": end,
+        "phone_calls_rapids_missed_count": table["calls.count"],
+        "fitbit_sleep_summary_rapids_sumdurationasleepmain": table["sleep.hours"],
+        "pid": table["athlete"],
+    }
+    pd.DataFrame(rapids).to_csv("all_sensor_features.csv", index=False)
+    table[["athlete", "day", "phq"]].to_csv("phq.csv", index=False)
+    files = ["all_sensor_features.csv", "--labels", "phq.csv", "--target", "phq", "--change"]
+    quick = ["--algorithms", "linear", "--no-experiments", "--no-cache", "--workers", "1"]
+    run = CliRunner().invoke(app, ["study", *files, *quick, "--json"], catch_exceptions=False)
+    assert json.loads(run.stdout)["sensors"] == ["fitbit_sleep_summary", "phone_calls"]

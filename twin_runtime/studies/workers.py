@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
+from multiprocessing.connection import Connection, wait
 
 import joblib
 
@@ -18,22 +19,24 @@ def every_core() -> int:
 
 @contextmanager
 def worker_pool(workers: int) -> Iterator[Executor]:
+    """Its workers end at once, in mid-task, if this process is interrupted, fails or is killed."""
     # Spawned: a fork would copy the locks of the progress bar's and OpenMP's threads.
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(workers, context, initializer=_end_with_parent)
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
+    theirs, ours = context.Pipe(duplex=False)
+    with theirs, ours:
+        pool = ProcessPoolExecutor(workers, context, _end_when_closed, (theirs,))
+        try:
+            yield pool
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            raise
+        pool.shutdown()
 
 
-def _end_with_parent() -> None:
-    """Ctrl-C ends a worker at once and silently, and so does its parent's death."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=_wait_for_parent, daemon=True).start()
-
-
-def _wait_for_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
+def _end_when_closed(pipe: Connection) -> None:
+    def watch() -> None:
+        wait([pipe])
         os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    threading.Thread(target=watch, daemon=True).start()

@@ -59,6 +59,15 @@ def test_going_back_to_their_own_mean_wins_on_a_noisy_score():
     assert "back towards their own mean" in result.verdict
 
 
+def test_peoples_steady_trends_are_not_credited_to_their_sensors():
+    table = small_cohort(people=16, weeks=16, effect=0)
+    table["phq"] += np.tile(np.arange(16), 16) * np.repeat([1, -1], 128)
+    result = run_study(small_plan(table, algorithms=("elastic-net",)))
+    assert result.forward.balanced_accuracy > 0.7
+    assert not result.beats_baselines
+    assert "their own trend" in result.verdict
+
+
 def test_baselines_for_a_level_use_only_earlier_labels():
     panel = make_panel(small_cohort().assign(phq=np.tile(np.arange(10.0), 8)), "phq", cut=7)
     said = {name: (values[5:10] + 6.5).tolist() for name, values in baselines(panel).items()}

@@ -1,6 +1,7 @@
 """`twin study`: FLMS on files."""
 
 import re
+from concurrent.futures import BrokenExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -58,7 +59,7 @@ def study(
     sizes: Annotated[str, _job("Only combinations of so many sensors.", "1,2")] = "",
     experiments: Annotated[bool, _job("Compare with single learners and under sparsity.")] = True,
     workers: Annotated[int | None, _job("By default, one for each core.", min=1)] = None,
-    cache: Annotated[bool, _job("Keep finished work for a week, to resume from.")] = True,
+    cache: Annotated[bool, _job("Keep finished work, to resume from.")] = True,
     cache_dir: Annotated[Path | None, _job("By default, in ~/.cache/twin-runtime.", "DIR")] = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -100,7 +101,8 @@ def study(
         print(findings.model_dump_json(indent=2))
     else:
         for part in reporting.summary(findings):
-            results.print(part, end="\n\n")
+            results.print(part)
+            results.line()
     if report:
         report.write_text(reporting.page(findings), encoding="utf-8")
         messages.print(f"The report is in {report}")
@@ -152,7 +154,10 @@ def _run(
             raise InputError(
                 f"{error.filename}: {error.strerror}. Use --cache-dir DIR or --no-cache"
             ) from None
-        messages.print(f"Finished work is kept for a week in {cache.folder}, readable only by you.")
+        messages.print(
+            f"Finished work is cached in {cache.folder}, readable only by you. "
+            "Each study deletes what is over a week old."
+        )
     with open_executor(scheduler, workers) as executor, progress("Fitting") as advance:
         tenths_said = 0
 
@@ -164,4 +169,9 @@ def _run(
                 tenths_said = 10 * done // total
                 messages.print(f"{done:,} of {total:,} tasks are done.")
 
-        return run_study(plan, executor, cache, moved)
+        try:
+            return run_study(plan, executor, cache, moved)
+        except BrokenExecutor:
+            raise InputError(
+                "a worker was killed, perhaps for lack of memory. Run again, with fewer --workers"
+            ) from None

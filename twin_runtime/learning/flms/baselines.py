@@ -10,13 +10,18 @@ from twin_runtime.learning.flms.panel import Panel
 
 def baselines(panel: Panel) -> dict[str, Floats]:
     """Predictions for the later rows, each from labels before it."""
-    rises = encode(panel.outcome[panel.timeline.earlier]).mean()
-    own_mean = "back towards their own mean" if panel.summary.change else "their own mean"
-    return {
-        "majority": np.full(len(panel.outcome), rises - 0.5),
-        "same as last time": np.roll(panel.outcome, 1),
-        own_mean: panel.own_mean,
+    outcome, timeline = panel.outcome, panel.timeline
+    rises = encode(outcome[timeline.earlier]).mean()
+    always = {
+        "majority": np.full(len(outcome), rises - 0.5),
+        "same as last time": np.roll(outcome, 1),
     }
+    if not panel.summary.change:
+        return {**always, "their own mean": panel.own_mean}
+    # A personal model can follow someone's steady climb with no help from their sensors.
+    so_far = np.cumsum(outcome) - outcome
+    trend = so_far - so_far[timeline.first_row]
+    return {**always, "their own trend": trend, "back towards their own mean": panel.own_mean}
 
 
 def verdict(forward: Performance, rivals: list[Rival]) -> tuple[bool, str]:
