@@ -13,6 +13,7 @@ from aiohttp import web
 
 from device_adapters.payloads import read_payload
 from twin_runtime.cli.logs import start_logging as start_logging
+from twin_runtime.cli.file_formats import FILE_FORMATS
 from twin_runtime.domain.errors import InputError
 from twin_runtime.gateway.broker_url import BrokerUrl
 from twin_runtime.mqtt import external, mosquitto, websocket
@@ -45,7 +46,7 @@ async def serving(
     async with AsyncExitStack() as stack:
         displaced = await stack.enter_async_context(claimed(record, standby=settings.standby))
         runtime = Runtime(record, settings, read_payload, clock)
-        app = server.build_app(runtime)
+        app = server.build_app(runtime, FILE_FORMATS)
         mqtt_door = await _mqtt_door(runtime, app, tls)
         await stack.enter_async_context(runtime.running())
         try:

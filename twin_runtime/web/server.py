@@ -18,7 +18,7 @@ def all_endpoints() -> list[Endpoint]:
     return [endpoint for name in names for endpoint in importlib.import_module(name).endpoints]
 
 
-def build_app(runtime: Runtime, formats: FileFormats | None = None) -> web.Application:
+def build_app(runtime: Runtime, formats: FileFormats) -> web.Application:
     endpoints = all_endpoints()
 
     async def describe(request: web.Request) -> web.Response:
@@ -30,6 +30,5 @@ def build_app(runtime: Runtime, formats: FileFormats | None = None) -> web.Appli
     app.add_routes(health.routes)
     app.router.add_get("/openapi.json", describe)
     app.add_routes(web.route(one.method, one.path, one.handle) for one in endpoints)
-    if formats:
-        add_pages(app, formats)
+    add_pages(app, formats)
     return app

@@ -1,7 +1,8 @@
 """The demo's team: a season that is stored already, and last days that its gateways still send."""
 
 from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from simulators.devices import Report, reports
 from simulators.gateways import Delivery, Network, deliveries
@@ -9,6 +10,7 @@ from simulators.squad import SIMULATED_TEAM, Settings, Spell, Squad
 from twin_runtime.domain.access import Role
 from twin_runtime.domain.history import History
 from twin_runtime.domain.readings import Score
+from twin_runtime.domain.team import Team
 from twin_runtime.domain.windows import WindowMaker
 from twin_runtime.learning.training import train
 from twin_runtime.service.importing import import_items
@@ -19,7 +21,8 @@ from twin_runtime.store.series import FORECASTS
 from twin_runtime.twin.model import TeamModel
 from twin_runtime.twin.steps import forecast
 
-TEAM = SIMULATED_TEAM.model_copy(update={"id": "demo", "name": "Simulated team"})
+_CHECKED_IN_BY = 9
+"""The hour before which a board is still empty. Earlier than that, the team lives further east."""
 _SEASON = timedelta(weeks=14)
 _FORECAST_FOR = timedelta(weeks=7)
 _FALLS_SILENT = ("a11", timedelta(days=5))
@@ -30,7 +33,11 @@ _CAUSE_SHARE = 0.5
 
 class Season:
     def __init__(self, seed: int, now: datetime) -> None:
-        today = now.astimezone(TEAM.zone).date()
+        # The signs of these zones' names are reversed.
+        zone = ZoneInfo(f"Etc/GMT-{max(0, _CHECKED_IN_BY - now.astimezone(UTC).hour)}")
+        changes = {"id": "demo", "name": "Simulated team", "zone": zone}
+        self.team = SIMULATED_TEAM.model_copy(update=changes)
+        today = now.astimezone(zone).date()
         run_down = {"asleep_min": -2.5, "resting_hr_bpm": 3, "fatigue": -3, "hrv_rmssd_ms": -2.5}
         spells = [
             Spell("a04", today - timedelta(days=2), 4, run_down),
@@ -38,7 +45,7 @@ class Season:
             Spell("a07", today - timedelta(days=4), 6, {"mood": -3.5}),
         ]
         settings = Settings(11, seed, cause_share=_CAUSE_SHARE, level_spread=0.45, red_flag_rate=0)
-        self._squad = Squad(settings, TEAM, today - _SEASON, spells).run(_SEASON.days + 1)
+        self._squad = Squad(settings, self.team, today - _SEASON, spells).run(_SEASON.days + 1)
         self._silent_from = now - _FALLS_SILENT[1]
         everything = self._heard(reports(self._squad))
         scores = [r for r in everything if isinstance(r.item, Score) and r.as_of <= now]
@@ -52,22 +59,21 @@ class Season:
         """Add the team and its past to the record, and return a coach's token."""
         now = clock()
         with record.write() as db:
-            found_team(db, TEAM, now)
+            found_team(db, self.team, now)
             for athlete in self._squad.athletes:
-                key = roster.add_athlete(db, TEAM.id, athlete, now, f"Athlete {athlete[1:]}")
-                groups = TEAM.profile.groups
+                key = roster.add_athlete(db, self.team.id, athlete, now, f"Athlete {athlete[1:]}")
+                groups = self.team.profile.groups
                 roster.record_consent(
                     db, key, groups, granted=True, given_by="", recorded_by="demo", now=now
                 )
-            token = tokens.add(db, TEAM.id, Role.COACH, now, label="Simulated gateways")
+            token = tokens.add(db, self.team.id, Role.COACH, now, label="Simulated gateways")
         items = ((report.athlete, report.item, "") for report in self._stored)
-        import_items(record, TEAM.id, items, "demo", clock, lambda place, rejection: None)
-        _forecast_the_past(record, (now - _FORECAST_FOR).astimezone(TEAM.zone).date())
+        import_items(record, self.team.id, items, "demo", clock, lambda place, rejection: None)
         return token
 
     def arrived(self, now: datetime) -> list[Report]:
         """What has reached the broker since the last call. New days are lived as they begin."""
-        while self._squad.today <= now.astimezone(TEAM.zone).date():
+        while self._squad.today <= now.astimezone(self.team.zone).date():
             new_day = reports(self._squad, [self._squad.step()])
             self._unsent += self._over_a_bad_network(self._heard(new_day))
         due = [report for arrives, report in self._unsent if arrives <= now]
@@ -90,13 +96,18 @@ class Season:
         )
 
 
-def _forecast_the_past(record: Record, since: date) -> None:
-    """Forecast each training since that day as its twin would have, from what came before it."""
+def forecast_the_past(record: Record, team: Team, now: datetime) -> None:
+    """Forecast the last weeks' trainings as twins would have, each from the days before it."""
+    since = (now - _FORECAST_FOR).astimezone(team.zone).date()
+    with record.read() as db:
+        members = roster.load(db).members[team.id]
+        histories = [History.of(team, one.id, days.load(db, team, one)) for one in members.values()]
+    model = TeamModel(train(team, [one.before(since) for one in histories], since).forecaster)
+    maker, day = WindowMaker(team), team.schedule.next_after(since)
     with record.write() as db:
-        members = roster.load(db).members[TEAM.id]
-        histories = [History.of(TEAM, one.id, days.load(db, TEAM, one)) for one in members.values()]
-        model = TeamModel(train(TEAM, [one.before(since) for one in histories], since).forecaster)
-        windows, _ = WindowMaker(TEAM).scored(histories)
-        for said in forecast(model, [window for window in windows if window.day >= since]):
-            start = datetime.combine(said.day, TEAM.schedule.check_in_deadline(said.day), TEAM.zone)
-            FORECASTS.append(db, [(members[said.athlete].key, said)], start)
+        while (
+            start := datetime.combine(day, team.schedule.check_in_deadline(day), team.zone)
+        ) < now:
+            said = forecast(model, [maker.window(history, day) for history in histories])
+            FORECASTS.append(db, [(members[one.athlete].key, one) for one in said], start)
+            day = team.schedule.next_after(day)

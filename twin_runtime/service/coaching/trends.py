@@ -34,10 +34,14 @@ class Trends:
     unreported: list[date]
     """Trainings that they attended, but gave no effort for."""
 
-    @staticmethod
-    def latest(values: Floats) -> float:
-        """Today's figure or, while today has none, yesterday's."""
-        return float(values[-2] if np.isnan(values[-1]) else values[-1])
+    def latest(self, values: Floats) -> tuple[float, date | None]:
+        return _latest(values, self.first)
+
+
+def _latest(values: Floats, first: date) -> tuple[float, date | None]:
+    """The last value that is known, and its day."""
+    known = np.flatnonzero(~np.isnan(values)).tolist()
+    return (float(values[known[-1]]), first + timedelta(known[-1])) if known else (np.nan, None)
 
 
 def trends(team: Team, history: History, today: date, length: int) -> Trends:
@@ -48,11 +52,9 @@ def trends(team: Team, history: History, today: date, length: int) -> Trends:
         normal = normals.of(metric.name)
         has_data = not np.isnan(np.fmax(normal.values, normal.floors)).all()
         if has_data and metric.name not in (*RED_FLAGS, LOAD):
-            known = np.flatnonzero(~np.isnan(normal.values))
-            row = int(known[-1]) if len(known) else -1
-            day = first + timedelta(days=row) if len(known) else None
-            figures = (normal.values[row], normal.centre[row], normal.z[row])
-            found.append(Trend(metric, normal, day, *map(float, figures)))
+            value, day = _latest(normal.values, first)
+            row = ((day or today) - first).days
+            found.append(Trend(metric, normal, day, value, normal.centre[row], normal.z[row]))
     found.sort(key=lambda one: (*_FIRST, one.metric.name).index(one.metric.name))
 
     load = load_measures(team, history, first, length, today)

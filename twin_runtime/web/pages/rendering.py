@@ -9,7 +9,6 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from twin_runtime.advice.wording import amount
 from twin_runtime.domain.catalogue import RED_FLAGS, Metric
 from twin_runtime.web.pages import charts, sharing
 
@@ -32,7 +31,11 @@ def shown(value: float | None, metric: Metric) -> str:
         return "–"
     if metric.name in RED_FLAGS:
         return "yes" if value else "no"
-    return amount(round(value, 0 if abs(value) >= 30 else 1 if abs(value) >= 1 else 2), metric)
+    if metric.unit == "min" and value >= 120:
+        hours, minutes = divmod(round(value), 60)
+        return f"{hours} h {minutes:02}"
+    digits = 0 if abs(value) >= 30 else 1 if abs(value) >= 1 else 2
+    return f"{round(value, digits):,.10g} {metric.unit}".rstrip()
 
 
 def figure(value: float | None, digits: int = 0) -> str:
@@ -41,6 +44,13 @@ def figure(value: float | None, digits: int = 0) -> str:
 
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def initials(name: str) -> str:
+    """Or the shirt number, in a team that goes by those."""
+    words = name.split() or [""]
+    is_numbered = words[-1].isdigit() and len(words[-1]) <= 3
+    return words[-1] if is_numbered else "".join(word[:1] for word in words[:2]).upper()
 
 
 def upper_first(text: str) -> str:
@@ -73,7 +83,7 @@ _TEMPLATES.filters |= {
     "percent": lambda share: f"{share:.0%}",
     "counted": counted,
     "upper_first": upper_first,
-    "initials": lambda name: "".join(word[0] for word in name.split()[:2]).upper(),
+    "initials": initials,
 }
 
 

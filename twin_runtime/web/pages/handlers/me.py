@@ -23,7 +23,7 @@ pages = Pages()
 
 _STAYS_SIGNED_IN = timedelta(days=365)
 _MEALS = ("breakfast", "lunch", "dinner", "snack")
-_SESSIONS = {"training": "Team training or match", "own": "Other exercise"}
+_SESSIONS = {"training": "With the team", "own": "On my own"}
 # Rough grams in one portion, for those who weigh nothing.
 _PORTIONS = {
     "carbs_g": ("Fists of bread, rice, pasta or fruit", 40),
