@@ -7,13 +7,16 @@ from datetime import datetime
 from itertools import chain
 from zoneinfo import ZoneInfo
 
-from device_adapters.faults import Problem, UnreadableError, UnsettledError, quoted
+from device_adapters.faults import LimitError, Problem, UnreadableError, UnsettledError, quoted
 from device_adapters.inputs import InputFile
 from device_adapters.options import FileOptions
 from device_adapters.sheets import Preview
 from device_adapters.totals import Found, Totals
 from twin_runtime.domain.errors import InputError
 from twin_runtime.domain.readings import Score
+
+_MOST_PROBLEMS = 200_000
+_MOST_IN_MESSAGE = 1000
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
 """What reading a record of the wrong shape raises."""
@@ -52,6 +55,9 @@ class Export:
 
     def report(self, place: str, reason: str) -> None:
         self.problems.append(Problem(place, reason))
+        if len(self.problems) > (_MOST_IN_MESSAGE if self.is_message else _MOST_PROBLEMS):
+            count = f"{len(self.problems) - 1:,}"
+            raise LimitError(f"over {count} bad records, the first at {self.problems[0]}")
 
     @contextmanager
     def reading(self, place: str, what: str = "") -> Iterator[None]:

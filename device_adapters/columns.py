@@ -35,7 +35,10 @@ _ROLES = {
     MINUTES: "session_min duration_min duration_mins duration_minutes session_minutes minutes "
     "session_duration session_duration_min duration",
 }
-ROLES = {role: spellings.split() for role, spellings in _ROLES.items()}
+ROLES = {
+    role: [form for word in words.split() for form in dict.fromkeys([word, word.replace("_", "")])]
+    for role, words in _ROLES.items()
+}
 
 # A unit may follow any of these. Without one, the catalogue's unit is meant.
 _SPELLINGS = {
@@ -52,10 +55,10 @@ _SPELLINGS = {
     "steps": "step_count total_steps daily_steps schritte",
     "floors": "floors_climbed flights_climbed",
     "distance_km": "distance total_distance",
-    "sedentary_min": "sedentary minutes_sedentary",
-    "light_min": "lightly_active minutes_lightly_active light_activity",
-    "moderate_min": "moderately_active fairly_active minutes_fairly_active",
-    "intense_min": "very_active minutes_very_active vigorous",
+    "sedentary_min": "sedentary minutes_sedentary sedentary_minutes",
+    "light_min": "lightly_active lightly_active_minutes minutes_lightly_active light_activity",
+    "moderate_min": "moderately_active fairly_active fairly_active_minutes minutes_fairly_active",
+    "intense_min": "very_active very_active_minutes minutes_very_active vigorous",
     "in_bed_min": "in_bed time_in_bed total_time_in_bed",
     "asleep_min": "asleep minutes_asleep total_minutes_asleep time_asleep",
     "awake_min": "awake minutes_awake time_awake",
@@ -108,6 +111,8 @@ def metric_named(header: str, options: FileOptions) -> Meaning | None:
     bare = _RANGE.sub("", name)
     if stem in _SLEEP and UNITS.get(unit, ("",))[0] == "min":
         meaning = Meaning("reported_sleep_h" if unit.startswith("h") else "asleep_min", unit)
+    elif stem == "energy" and unit in ("kcal", "kj"):  # with no unit, it is a rating
+        meaning = Meaning("calories_in_kcal", unit)
     elif bare in _METRICS or bare in known:
         meaning = Meaning(_METRICS.get(bare, bare))
     else:

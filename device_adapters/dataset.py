@@ -42,12 +42,13 @@ def load_dataset(
     """Read files by the same checks and merging that the record applies."""
     problems: list[Problem] = []
     by_athlete: dict[str, list[Found]] = defaultdict(list)
+    spellings: dict[str, str] = {}
     names: dict[str, object] = {}
     for each in read_files(paths, replace(options, standalone=True), now, progress):
         if isinstance(each, Problem):
             problems.append(each)
         else:
-            by_athlete[each.athlete].append(each)
+            by_athlete[spellings.setdefault(each.athlete.casefold(), each.athlete)].append(each)
             names.update(each.item.values if isinstance(each.item, Reading) else {})
     profile = options.profile.with_columns(sorted(names))
     days = {

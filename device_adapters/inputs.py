@@ -30,7 +30,8 @@ MAX_TEXT_BYTES = 32 * MB
 HEAD_BYTES = 32_768
 DAMAGED = "the ZIP is damaged here; download it again"
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251"]
+# With more code pages to choose from, a few accented names are often taken for the wrong one.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
 
 
@@ -78,7 +79,8 @@ class InputFile:
 
 def decode(content: bytes) -> str:
     """Text in any of the encodings that phones and spreadsheets write. Empty if it is not text."""
-    return str(charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best() or "")
+    best = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
+    return str(best or "")
 
 
 def find_files(paths: Iterable[Path], stack: ExitStack) -> list[InputFile]:
@@ -136,7 +138,7 @@ def _unzipped(file: InputFile, stack: ExitStack, nesting: int) -> Iterator[Input
             shutil.copyfileobj(stream, copy)
             stream = copy
         archive = opened.enter_context(open_zip(file, stream))
-        if "[Content_Types].xml" in archive.namelist():  # a workbook
+        if not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist()):  # a workbook
             yield file
             return
         stack.enter_context(opened.pop_all())

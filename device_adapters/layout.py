@@ -42,8 +42,8 @@ class Layout:
             for role in (columns.METRIC, columns.VALUE, columns.UNIT)
         )
         free = [c for c in range(len(sheet.header)) if c not in self._taken]
-        measured = free if self._value is None else [self._value]
-        self._numbers = Numbers(sheet, measured, self._options.mapping.decimal)
+        self._measured = free if self._value is None else [self._value]
+        self._numbers = Numbers(sheet, self._measured, self._options.mapping.decimal)
         self._is_ours = sheet.keys[self.day] == DAY and all(
             sheet.keys[column] == ATHLETE for column in self.athlete
         )
@@ -75,26 +75,25 @@ class Layout:
         self._taken.update(found)
         return found[0] if found else None
 
+    def is_empty(self, row: Row) -> bool:
+        """Whether the row only says who and when, as in a sheet that is prepared in advance."""
+        return len(row.cells) <= len(self._sheet.header) and not any(map(row.cell, self._measured))
+
     def _wide_readers(self, free: Iterable[int]) -> list[CellReader]:
+        headers = {c: self._sheet.header[c] for c in free if self._is_wanted(c)}
+        rivals = self._rivals(headers)
         readers: dict[str, CellReader] = {}
-        read_from: dict[str, str] = {}
         session = [*self._find(columns.RPE)[:1], *self._find(columns.MINUTES)[:1]]
-        for column in free:
-            header = self._sheet.header[column]
-            is_empty = all(map(is_blank, self._sheet.cells(column)))
-            is_index = not header or key(header).startswith("unnamed_")
-            if is_empty or is_index or columns.mapped(header, self._options) == IGNORE:
-                continue
-            reader = self._reader(header, column)
+        for column, header in headers.items():
+            reader = (self._own_reader if column in rivals else self._reader)(header, column)
             if reader and reader[0] in readers:
                 raise UnsettledError(
-                    f"{self._sheet.place}: the columns {quoted(read_from[reader[0]])} and "
-                    f"{quoted(header)} both give {reader[0]}. Remove one, or add "
-                    f"--column {quoted(header + '=ignore')}.",
+                    f"{self._sheet.place}: {quoted(header)} and an earlier column both give "
+                    f"{reader[0]}. Remove one, or add --column {quoted(header + '=ignore')}.",
                     "columns",
                 )
             if reader:
-                readers[reader[0]], read_from[reader[0]] = reader, header
+                readers[reader[0]] = reader
             elif column not in session or len(session) < 2:
                 hint = "" if self._options.standalone else "; --column can map it to a metric"
                 self._export.report(self._sheet.place, f"column {quoted(header)} is not read{hint}")
@@ -102,6 +101,21 @@ class Layout:
             load = partial(self._load, session[0], session[1])
             readers.setdefault("training_load", ("training_load", load))
         return list(readers.values())
+
+    def _is_wanted(self, column: int) -> bool:
+        header = self._sheet.header[column]
+        is_index = not header or key(header).startswith("unnamed_")
+        is_ignored = is_index or columns.mapped(header, self._options) == IGNORE
+        return not is_ignored and not all(map(is_blank, self._sheet.cells(column)))
+
+    def _rivals(self, headers: dict[int, str]) -> set[int]:
+        """The columns that only spell a metric which another column names or is mapped to."""
+        named = {
+            c: columns.mapped(header, self._options) or key(header) for c, header in headers.items()
+        }
+        meanings = {c: columns.metric_named(header, self._options) for c, header in headers.items()}
+        taken = set(named.values())
+        return {c for c, m in meanings.items() if m and m.metric != named[c] and m.metric in taken}
 
     def _reader(self, label: str, column: int, unit: str = "") -> CellReader | None:
         if columns.candidates(SCORE, [key(label)], self._options):
@@ -112,6 +126,10 @@ class Layout:
             self._check_scale(label, metric)
             unit = self._unit_of(label, column, Meaning(metric.name, unit or meaning.unit))
             return metric.name, partial(self._measure, column, metric, unit)
+        return self._own_reader(label, column)
+
+    def _own_reader(self, label: str, column: int) -> CellReader | None:
+        """A column outside the profile, which counts only where there is no team."""
         target = columns.mapped(label, self._options)
         is_location = key(label).endswith(columns.LOCATIONS)
         if not self._options.standalone or target == IGNORE or is_location:
@@ -147,8 +165,9 @@ class Layout:
 
     def _measure(self, column: int, metric: Metric | None, unit: str, row: Row) -> float | None:
         is_flag = metric is not None and metric.name in RED_FLAGS
-        if (is_flag or metric is None) and row.cell(column).lower() in _ANSWERS:
-            return _ANSWERS[row.cell(column).lower()]
+        answer = row.cell(column).lower().rstrip(".")
+        if (is_flag or metric is None) and answer in _ANSWERS:
+            return _ANSWERS[answer]
         value = self._numbers.read(row, column, metric, unit)
         if value is None or metric is None:
             return value
@@ -165,7 +184,7 @@ class Layout:
         text = row.cell(column)
         if is_blank(text):
             return None
-        score = self._numbers.read(row, column, None) if is_number(text) else text
+        score = self._numbers.read(row, column, None) if is_number(text) else text.rstrip(".")
         try:
             return self._options.profile.level_of(score)
         except InputError as error:

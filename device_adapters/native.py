@@ -112,6 +112,7 @@ def _items(file: InputFile, export: Export) -> Iterator[tuple[str, Any]]:
 
 def _read(export: Export) -> None:
     options = export.options
+    latest: dict[tuple[object, ...], Found] = {}
     for place, item in _items(export.files[0], export):
         with export.reading(place):
             rejections: list[Rejection] = []
@@ -126,7 +127,19 @@ def _read(export: Export) -> None:
             for rejection in rejections:
                 export.report(place, rejection.describe())
             stamped = replace(read, as_of=read.as_of or export.now)
-            export.verbatim.append(Found(athlete, stamped, place, options.zone_of(athlete)))
+            for one in _one_value_each(
+                stamped
+            ):  # so that a later `null` withdraws an earlier value
+                what = () if isinstance(one, Score) else (one.source, one.at, one.part, *one.values)
+                found = Found(athlete, one, place, options.zone_of(athlete))
+                latest[athlete, one.day, one.as_of, *what] = found
+    export.verbatim += latest.values()
+
+
+def _one_value_each(item: Reading | Score) -> list[Reading | Score]:
+    if isinstance(item, Score):
+        return [item]
+    return [replace(item, values={name: value}) for name, value in item.values.items()]
 
 
 ADAPTER = Adapter("readings", "readings", _recognises, _read)

@@ -86,7 +86,8 @@ class FileMapping(BaseModel):
 
 def _toml_lines(table: dict[str, Any], path: tuple[str, ...]) -> list[str]:
     def written(value: object) -> str:
-        return json.dumps(value, ensure_ascii=False)  # JSON's strings and numbers are TOML's too
+        # JSON's strings and numbers are TOML's too, but for one character.
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
     inner = {key: value for key, value in table.items() if isinstance(value, dict)}
     lines = [f"{written(key)} = {written(table[key])}\n" for key in table if key not in inner]

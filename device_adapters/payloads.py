@@ -17,6 +17,7 @@ from twin_runtime.domain.errors import InputError
 from twin_runtime.domain.profile import Profile
 from twin_runtime.domain.readings import Reading, Rejection, Score
 
+_MOST_ITEMS = 20_000
 _MOST_REJECTIONS = 100
 
 
@@ -45,6 +46,8 @@ def read_payload(
 
 
 def _read_native(kind: str, document: Any, profile: Profile) -> Parsed:
+    if type(document) is list and len(document) > _MOST_ITEMS:
+        raise InputError(f"a message holds at most {_MOST_ITEMS:,} items")
     parsed = Parsed([], [], [])
     for index, item in enumerate(document if type(document) is list else (document,)):
         try:

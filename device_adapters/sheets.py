@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,7 +20,8 @@ MAX_COLUMNS = 5000
 MAX_CELLS = 3_000_000
 MAX_WORKBOOK_BYTES = 200 * MB
 _DELIMITERS = ",;\t|"
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\ufeff\u200b\u200e\u200f\u2060]")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 IsHeader = Callable[[Sequence[str]], bool]
 """Given a row's cells as `key` spells them, says whether it is the header."""
@@ -155,19 +156,32 @@ def _top(text: str, delimiter: str) -> list[Row]:
 
 
 def _csv_rows(text: str, delimiter: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            if row := _tidy(cells):
-                yield Row(line, row)
-            line = reader.line_num + 1
-    except csv.Error:
-        raise UnreadableError(f"line {line} has a quote that is never closed") from None
+    parse = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+    lines = io.StringIO(text, newline="").readlines()
+    done = 0
+    while done < len(lines):
+        first = done
+        reader = parse(map(lines.__getitem__, range(first, len(lines))), strict=True)
+        try:
+            for cells in reader:
+                if row := _tidy(cells):
+                    yield Row(done + 1, row)
+                done = first + reader.line_num
+        except csv.Error:
+            # A stray quote must spoil its own line, and not swallow those after it.
+            if len(lines[done]) > csv.field_size_limit():
+                raise UnreadableError(f"line {done + 1} is too long") from None
+            if row := _tidy(next(parse([lines[done]]))):
+                yield Row(done + 1, row)
+            done += 1
 
 
 def _tidy(cells: list[str]) -> list[str]:
-    cells = [(cell if cell.isascii() else cell.translate(_INVISIBLE)).strip() for cell in cells]
+    joined = "".join(cells)
+    if not (joined.isascii() and joined.isprintable()):
+        cells = [unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)) for cell in cells]
+        cells = [cell.translate(_FULL_WIDTH) for cell in cells]
+    cells = [cell.strip() for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -196,7 +210,7 @@ def _worksheets(file: InputFile) -> Iterator[tuple[str, Iterator[Row]]]:
         try:
             workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         except Exception:  # openpyxl has no error of its own for a broken file
-            raise UnreadableError("not a readable xlsx workbook") from None
+            raise UnreadableError("not a readable workbook; save it as xlsx or CSV") from None
         for sheet in workbook.worksheets:
             if sheet.sheet_state == "visible":
                 sheet.reset_dimensions()  # often misstated

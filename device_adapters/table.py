@@ -62,6 +62,8 @@ def why_not(preview: Preview) -> str:
         return "this kind of spreadsheet is not read; save it as xlsx or CSV"
     if preview.has_header(_is_aware):
         return "AWARE's raw sensor rows are not read; turn them into daily features with RAPIDS"
+    if preview.has_fields("dateTime", "value"):
+        return "a Fitbit series is known only by its name, such as steps-2026-05-04.json"
     if preview.is_json or preview.text.lstrip().startswith("<"):
         return "not a known format"
     return (
@@ -113,10 +115,11 @@ class _TableReader:
         name = unescape(" ".join(" ".join(map(row.cell, self.layout.athlete)).split()))
         if not name:
             raise UnreadableError("no athlete")
-        if name not in self.ids:
-            self.ids[name] = athlete_id(name, self.options)
-        wanted = self.options.athlete in (None, name, self.ids[name])
-        return self.export.totals(self.ids[name]) if wanted else None
+        if (spelling := name.casefold()) not in self.ids:
+            self.ids[spelling] = athlete_id(name, self.options)
+        athlete, asked = self.ids[spelling], self.options.athlete
+        wanted = asked is None or asked.casefold() in (spelling, athlete)
+        return self.export.totals(athlete) if wanted else None
 
     def _when(self, row: Row, totals: Totals, place: str) -> tuple[date, datetime | None]:
         day, clock = self.dates.read(row.cell(self.layout.day), place)
@@ -124,7 +127,8 @@ class _TableReader:
             clock = read_time(row.cell(self.layout.time))
         moment = None if clock is None else totals.local(datetime.combine(day, clock), place)
         day = moment.date() if moment else day
-        totals.check_day(day)
+        if not self.layout.is_empty(row):
+            totals.check_day(day)
         return day, moment
 
     def _read_cells(

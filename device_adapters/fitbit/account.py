@@ -26,6 +26,7 @@ _MOVEMENT = ("steps", "distance_km", "light_min", "moderate_min", "intense_min")
 _WORN_ONLY = (*_MOVEMENT, "floors", "sedentary_min", "calories_basal_kcal", "calories_active_kcal")
 _SLEEP = {"timeInBed": "in_bed_min", "minutesAsleep": "asleep_min", "minutesAwake": "awake_min"}
 _WHOLE_DAY_MIN = 1440
+_STRAY_STEPS = 1000
 
 
 class Account:
@@ -108,7 +109,9 @@ class Account:
         if not any(values.get(name) for name in FOOD.values()):
             missing += FOOD.values()
         if not _was_worn(values):
-            missing += _WORN_ONLY
+            # A phone goes on counting steps while the watch is off.
+            by_phone = ("steps", "distance_km") if values.get("steps", 0) >= _STRAY_STEPS else ()
+            missing += (name for name in _WORN_ONLY if name not in by_phone)
         return {name: value for name, value in values.items() if name not in missing}
 
 

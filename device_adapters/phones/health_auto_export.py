@@ -96,7 +96,8 @@ class _Reader:
                     else:
                         start = self._local(when)
                         samples.add(metric, start, start + _MINUTE, value, device, place)
-        samples.finish()
+        # The grouping may have changed, and the day's earlier total would hide the new parts.
+        samples.finish(parts_replace_totals=True)
         if self.export.is_message:
             put_stretches(self.totals, self.stretches)
         else:

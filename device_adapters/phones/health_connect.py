@@ -106,14 +106,16 @@ class _Reader:
         self, array: str, start: datetime, app: str, record: Any, place: str, alone: bool
     ) -> None:
         end = self.local(record["end_time"], place) if "end_time" in record else start
-        from_midnight = start.time() == time() and end - start > timedelta(hours=1)
+        is_long = array in _RUNNING and alone and end - start > timedelta(hours=1)
+        if is_long and start.time() != time() == end.time() and end - start < timedelta(hours=23):
+            return  # the end of a day whose start the look-back has cut off
         for field, (metric, scale) in _AMOUNTS[array].items():
             if array == "nutrition" and record.get(field) is None:
                 continue
             value = number(record[field]) * scale
             if array == "basal_metabolic_rate":  # a rate, of which the day's last one stands
                 self.samples.set_total(metric, start.date(), value, place)
-            elif array in _RUNNING and from_midnight and alone:
+            elif is_long and start.time() == time():
                 value = max(value, self.samples.total(metric, start.date()))
                 self.samples.set_total(metric, start.date(), value, place)
             else:

@@ -59,7 +59,7 @@ class Samples:
     def total(self, metric: str, day: date) -> float:
         return self._day_totals.get((day, metric), (0, ""))[0]
 
-    def finish(self) -> None:
+    def finish(self, *, parts_replace_totals: bool = False) -> None:
         for (day, name), (value, place) in self._day_totals.items():
             self._totals.put(day, {name: value}, place)
         for (day, name), devices in self._days.items():
@@ -71,7 +71,8 @@ class Samples:
             if not self._export.is_message:
                 self._totals.put(day, {name: _combined(amounts, metric.aggregation)}, place)
                 continue
-            self._totals.lacks(day, [name])  # an earlier total would hide these parts
+            if parts_replace_totals:
+                self._totals.lacks(day, [name])
             at_once: dict[int, list[tuple[int, float]]] = defaultdict(list)
             for amount in amounts:
                 at_once[amount[0]].append(amount)

@@ -4,6 +4,7 @@ import functools
 import inspect
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from device_adapters.totals import Found
 
 _SHOWN_ALIKE = 10
+_LONG_READ_BYTES = 100_000_000
 _PANEL = "Reading files"
 
 
@@ -44,7 +46,7 @@ class Files:
         """Everything in memory, for the commands that need no team."""
         from device_adapters.dataset import load_dataset
 
-        with progress("Reading") as advance:
+        with _progress() as advance:
             dataset = load_dataset(self.paths, self.options, now or datetime.now(UTC), advance)
         show_problems(dataset.problems)
         return dataset
@@ -71,12 +73,27 @@ class Files:
             names=names or {},
             mapping=(saved or FileMapping()).updated(self.options.mapping),
         )
-        with progress("Reading") as advance:
+        with _progress() as advance:
             read = list(
                 read_files(self.paths, options, now or datetime.now(UTC), advance, executor)
             )
         show_problems(each for each in read if isinstance(each, Problem))
         return (each for each in read if not isinstance(each, Problem))
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal. In a log, a line for each tenth of a long read."""
+    shown = 0
+
+    def tell(done: int, total: int) -> None:
+        nonlocal shown
+        if total >= _LONG_READ_BYTES and (tenths := 10 * done // total) > shown:
+            shown = tenths
+            messages.print(f"Reading: {10 * tenths}%")
+
+    with progress("Reading") if messages.is_terminal else nullcontext(tell) as advance:
+        yield advance
 
 
 def show_problems(problems: Iterable[Problem]) -> None:
