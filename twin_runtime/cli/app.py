@@ -1,6 +1,7 @@
 """The entry point: gathers the commands, and turns bad input into a message."""
 
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -21,6 +22,8 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # results are files, whatever the locale
     try:
         app(prog_name="twin")
     except InputError as error:

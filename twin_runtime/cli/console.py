@@ -16,7 +16,8 @@ messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     """Show a bar, and yield the function that moves it to (done, total)."""
-    with Progress(console=messages, transient=True, redirect_stdout=False) as bars:
+    unseen = not messages.is_terminal
+    with Progress(console=messages, transient=True, redirect_stdout=False, disable=unseen) as bars:
         bar = bars.add_task(label, total=None)
         yield lambda done, total: bars.update(bar, completed=done, total=total)
 

@@ -49,6 +49,13 @@ class Rejection:
     retry: bool = False
     """Whether the same message may succeed later."""
 
+    def __post_init__(self) -> None:
+        # Both may quote the sender, and a NUL or a lone surrogate would fail a shared commit.
+        object.__setattr__(self, "reason", _printable(self.reason))
+        object.__setattr__(
+            self, "metric", self.metric and _printable(self.metric[:MAX_NAME_LENGTH])
+        )
+
     def describe(self) -> str:
         return f"{self.metric}: {self.reason}" if self.metric else self.reason
 
@@ -92,7 +99,7 @@ def admit(
     for name, value in reading.values.items():
         metric = profile.by_name.get(name)
         if metric is None:
-            rejections.append(Rejection("unknown metric", index, _printable(name)))
+            rejections.append(Rejection("unknown metric", index, name))
         elif value is not None and (fault := _value_fault(metric, value)):
             rejections.append(Rejection(fault, index, name))
         else:
@@ -108,8 +115,8 @@ def score_fault(score: Score, zone: ZoneInfo, now: datetime) -> str | None:
     return _time_fault(score.day, score.as_of or now, now, now.astimezone(zone).date())
 
 
-def _printable(name: str) -> str:
-    return "".join(one if one.isprintable() else "?" for one in name[:MAX_NAME_LENGTH])
+def _printable(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
 
 
 def _shape_fault(reading: Reading) -> str | None:

@@ -29,6 +29,10 @@ _RESEND_AFTER_S = 10
 _CLOSURES_THAT_MEAN_NO = 4
 
 
+class RefusedError(InputError):
+    """The broker will not take this token, so trying again is of no use."""
+
+
 def encode(item: Sequence[Reading] | Score) -> bytes:
     """Readings or a score, as the native payload."""
 
@@ -77,7 +81,7 @@ class Publisher:
         self._patience_s = patience_s
         self._changed = threading.Condition()
         self._unanswered: dict[str, _Unanswered] = {}
-        self._last_progress = time.monotonic()
+        self._last_progress = self._last_sweep = time.monotonic()
         self._accepted = self._subscribed = False
         self._closures = 0
         self._refusal: str | None = None
@@ -137,21 +141,27 @@ class Publisher:
 
     def _wait_until(self, done: Callable[[], bool]) -> None:
         while True:
+            self._resend_overdue()
             with self._changed:
                 self._changed.wait_for(lambda: done() or self._refusal, timeout=0.5)
                 if done():
                     return
-                if self._refusal:
-                    raise InputError(self._refusal)
-                waiting = list(self._unanswered.values())
-            now = time.monotonic()
-            if now - self._last_progress > self._patience_s:
+            if self._refusal:
+                raise RefusedError(self._refusal)
+            if time.monotonic() - self._last_progress > self._patience_s:
                 raise InputError(
                     f"no receipt from {self._broker} in {self._patience_s:g} s: check that "
                     "`twin serve` is running, and that the token covers this team and athlete"
                 )
+
+    def _resend_overdue(self) -> None:
+        now = time.monotonic()
+        if self._subscribed and now - self._last_sweep >= 0.5:
+            self._last_sweep = now
+            with self._changed:
+                waiting = list(self._unanswered.values())
             for message in waiting:
-                if self._subscribed and now - message.sent_at > _RESEND_AFTER_S:
+                if now - message.sent_at > _RESEND_AFTER_S:
                     self._publish(message)
 
     def _publish(self, message: _Unanswered) -> None:

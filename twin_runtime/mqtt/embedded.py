@@ -7,15 +7,14 @@ import ssl
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
 
 from amqtt.broker import Broker
-from paho.mqtt.client import topic_matches_sub
 
 from twin_runtime.domain.access import Principal
 from twin_runtime.domain.topics import Topic
 from twin_runtime.mqtt import packets
+from twin_runtime.mqtt.filters import Filters
 from twin_runtime.mqtt.gate import Forbidden, Gate
 from twin_runtime.mqtt.packets import Connect, Malformed, Refused, Splitter
 from twin_runtime.mqtt.pipes import ToClient
@@ -30,9 +29,7 @@ log = logging.getLogger(__name__)
 _CONNECT_WITHIN_S = 10
 _MAX_CONNECT_BYTES = 4096
 _MAX_UNACKNOWLEDGED = 10_000
-"""Deliveries that a subscriber may owe an answer to before it is dropped."""
-
-_matches = lru_cache(maxsize=65_536)(topic_matches_sub)
+"""A subscriber with this many deliveries under way is dropped. amqtt gives each 5 s."""
 
 
 @dataclass
@@ -50,6 +47,7 @@ class EmbeddedBroker:
         self._clients: dict[str, _Client] = {}
         self._by_identity: dict[tuple[str, str], _Client] = {}
         self._connections: dict[asyncio.Task[Any] | None, ToClient] = {}
+        self._filters = Filters()
         self._session_ids = map(str, itertools.count())
         runtime.add_destination("mqtt", self._deliver)
         runtime.loops.append(Loop("dropping revoked tokens", self._drop_revoked, 0.25))
@@ -85,7 +83,7 @@ class EmbeddedBroker:
                 to_client.write(packets.refusal(admitted, connect.version))
             else:
                 splitter.limit = self._runtime.settings.max_payload_bytes
-                gate = Gate(admitted, self._runtime, to_client, self._broadcast)
+                gate = Gate(admitted, self._runtime, to_client, self._broadcast, self._filters)
                 async with self._session(gate, connect.client_id):
                     await gate.serve(reader, splitter, connect.keep_alive)
         except (Forbidden, Malformed) as fault:
@@ -138,10 +136,9 @@ class EmbeddedBroker:
         """Send to each subscriber whose token may read the topic, whatever their filter."""
         name = str(topic)
         wanted: dict[str, int] = {}
-        for topic_filter, subscribers in self._amqtt.subscriptions.items():
-            if _matches(topic_filter, name):
-                for session, qos in subscribers:
-                    wanted[str(session.client_id)] = max(qos, wanted.get(str(session.client_id), 0))
+        for topic_filter in self._filters.matching(name):
+            for session, qos in self._amqtt.subscriptions.get(topic_filter, ()):
+                wanted[str(session.client_id)] = max(qos, wanted.get(str(session.client_id), 0))
         for session_id, qos in wanted.items():
             client = self._clients.get(session_id)
             if client and client.gate.principal.may_read(topic):

@@ -5,11 +5,12 @@ authorises, commits and then acknowledges, and amqtt keeps subscriptions and del
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 
 from twin_runtime.domain.access import Principal
 from twin_runtime.domain.topics import Topic, parse_topic
 from twin_runtime.mqtt import packets
+from twin_runtime.mqtt.filters import Filters
 from twin_runtime.mqtt.packets import Kind, Malformed, Packet, Publish, Splitter
 from twin_runtime.mqtt.pipes import PassedOn, ToClient
 from twin_runtime.service.intake import Submission, oversized
@@ -33,12 +34,14 @@ class Gate:
         runtime: Runtime,
         to_client: ToClient,
         broadcast: Callable[[Topic, bytes], None],
+        all_filters: Filters,
     ) -> None:
         self.principal = principal
         self.to_client = to_client
         self.to_broker = PassedOn()
         self._runtime = runtime
         self._broadcast = broadcast
+        self._all_filters = all_filters
         self._filters: set[str] = set()
 
     async def serve(
@@ -46,13 +49,16 @@ class Gate:
     ) -> None:
         """Handle the client's packets until it leaves. Reading waits while a commit does."""
         data = b""
-        while await self._handle(list(splitter.feed(data))):
-            async with asyncio.timeout(1.5 * keep_alive or _MAX_SILENCE_S):
-                data = await reader.read(_READ_BYTES)
-            if not data:
-                return
+        try:
+            while await self._handle(splitter.feed(data)):
+                async with asyncio.timeout(1.5 * keep_alive or _MAX_SILENCE_S):
+                    data = await reader.read(_READ_BYTES)
+                if not data:
+                    return
+        finally:
+            self._all_filters.release(self._filters)
 
-    async def _handle(self, received: Sequence[Packet]) -> bool:
+    async def _handle(self, received: Iterable[Packet]) -> bool:
         # Whatever came before a forbidden or malformed packet is still stored and acknowledged.
         pending: list[tuple[Publish, Submission]] = []
         try:
@@ -103,20 +109,22 @@ class Gate:
         if packet.kind == Kind.PUBREL and len(packet.body) == 2:
             self.to_client.write(packets.acknowledgement(Kind.PUBCOMP, packet.body))
         elif packet.kind in (Kind.SUBSCRIBE, Kind.UNSUBSCRIBE):
-            self._count_filters(packet)
+            self._note_filters(packet)
             await self.to_broker.put(bytes(packet._replace(flags=2)))
         elif len(packet.body) == _FIXED_LENGTHS.get(packet.kind):
             await self.to_broker.put(bytes(packet._replace(flags=0)))
         else:
             raise Malformed("a packet that a client may not send")
 
-    def _count_filters(self, packet: Packet) -> None:
-        filters = packets.read_filters(packet)
+    def _note_filters(self, packet: Packet) -> None:
+        filters = set(packets.read_filters(packet))
         if not all(0 < len(one) <= _MAX_FILTER_LENGTH for one in filters):
             raise Malformed("a topic filter that is empty or too long")
         if packet.kind == Kind.UNSUBSCRIBE:
-            self._filters.difference_update(filters)
-        else:
-            self._filters.update(filters)
-        if len(self._filters) > _MAX_FILTERS:
+            self._all_filters.release(filters & self._filters)
+            self._filters -= filters
+        elif len(self._filters | filters) > _MAX_FILTERS:
             raise Forbidden("too many subscriptions")
+        else:
+            self._all_filters.hold(filters - self._filters)
+            self._filters |= filters

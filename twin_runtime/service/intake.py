@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 UNKNOWN_ATHLETE = Rejection("unknown athlete: add them to the team first", retry=True)
 _LOGGED_PER_MESSAGE = 20
+_LISTED_PER_RECEIPT = 100
 
 
 class Parsed(Protocol):
@@ -130,6 +131,11 @@ class Intake:
             place += "" if one.index is None else f", item {one.index}"
             key = athlete.key if athlete else None
             refusals.append(Refusal(team.id, key, sender, place, one.metric, one.reason, batch.now))
+        if rest := rejected[_LISTED_PER_RECEIPT:]:
+            more = Rejection(
+                f"and {len(rest)} more were rejected", retry=any(r.retry for r in rest)
+            )
+            rejected = [*rejected[:_LISTED_PER_RECEIPT], more]
         return Receipt(request=topic.request, stored=stored, rejected=tuple(rejected))
 
     def _read(
