@@ -73,7 +73,7 @@ class Link:
     def open(self) -> None:
         options: dict[str, Any] = {}
         if self._is_5:
-            wishes = Properties(PacketTypes.CONNECT)
+            wishes = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
             wishes.SessionExpiryInterval, wishes.ReceiveMaximum = _SESSION_S, _WINDOW
             options = {"clean_start": False, "properties": wishes}
         self._client.connect_async(self._url.host, self._url.port, _KEEP_ALIVE_S, **options)
@@ -153,7 +153,7 @@ class Link:
             topic = message.topic
         except UnicodeDecodeError:
             topic = ""
-        payload = message.payload if len(message.payload) <= self._max_payload else None
+        payload = bytes(message.payload) if len(message.payload) <= self._max_payload else None
         with self._room:
             # No window bounds QoS 0. While this thread waits, the socket holds the broker back.
             self._room.wait_for(self._has_room)

@@ -33,7 +33,7 @@ def open_influx(settings: Settings) -> Influx:
             token.get_secret_value() if token else "",
             settings.influx_org,
             settings.influx_bucket,
-            settings.influx_ca and str(settings.influx_ca),
+            str(settings.influx_ca) if settings.influx_ca else None,
         )
     )
 

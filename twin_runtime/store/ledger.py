@@ -14,8 +14,9 @@ from pydantic import BaseModel, ValidationError
 from sqlalchemy import Connection, Table, select, update
 
 from twin_runtime.domain.errors import InputError
-from twin_runtime.store import copying, erasure, roster
+from twin_runtime.store import coaches, copying, erasure, roster
 from twin_runtime.store.dialect import upsert
+from twin_runtime.store.schema.app import coach_posts
 from twin_runtime.store.schema.roster import consents, erasures
 
 FILE_NAME = "ledger.json"
@@ -42,7 +43,7 @@ class Ledger(BaseModel):
         for table in _revocable():
             query = select(*table.primary_key, table.c.revoked_at)
             if rows := db.execute(query.where(table.c.revoked_at.is_not(None))).all():
-                ledger.revoked[table.name] = {str(id_): at for id_, at in rows}
+                ledger.revoked[table.name] = {str(row[0]): row.revoked_at for row in rows}
         withdrew = select(consents.c.athlete).where(~consents.c.granted)
         log = select(*consents.c["athlete", "group", "recorded_at", "granted"])
         theirs = log.where(consents.c.athlete.in_(withdrew)).order_by(consents.c.id)
@@ -76,6 +77,10 @@ class Ledger(BaseModel):
             elif team in everyone.teams:
                 row = {"key": key, "team": team, "erased_at": at, "scrubbed": True}
                 db.execute(upsert(db, erasures).values(row).on_conflict_do_nothing())
+        ended = self.revoked.get(coach_posts.name, {})
+        for post in db.execute(select(coach_posts).filter_by(revoked_at=None)).all():
+            if post.id in ended:  # or their notifications would go on
+                coaches.remove(db, post.coach, post.team, ended[post.id])
         for table in _revocable():
             [id_column] = table.primary_key
             for id_, at in self.revoked.get(table.name, {}).items():

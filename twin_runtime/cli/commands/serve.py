@@ -1,6 +1,8 @@
 """`twin serve`."""
 
 import asyncio
+import gc
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -79,11 +81,13 @@ async def _until_stopped(record: "Record", settings: "Settings") -> None:
 
 async def _run(record: "Record", settings: "Settings") -> None:
     from twin_runtime.cli.serving import log, serving
+    from twin_runtime.cli.soak.clock import clock_of
     from twin_runtime.service.database import Unavailable
 
     say = log.info if settings.log_format == "json" else messages.print
     try:
-        async with serving(record, settings) as live:
+        async with serving(record, settings, clock_of(record)) as live:
+            _tune_interpreter()
             first_step = await live.runtime.database.write(_first_step, live.runtime)
             say(f"Serving {live.mqtt_url} and {live.http_url}")
             if first_step:
@@ -92,6 +96,16 @@ async def _run(record: "Record", settings: "Settings") -> None:
     except Unavailable as error:
         raise InputError(f"the record cannot be used: {error}") from None
     raise InputError("another `twin serve` took the record over while it was out of reach")
+
+
+def _tune_interpreter() -> None:
+    """Full collections, long turns at the lock and BLAS's threads each cost intake dearly."""
+    from threadpoolctl import threadpool_limits
+
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
+    sys.setswitchinterval(0.001)
+    threadpool_limits(1)
 
 
 def _first_step(db: "Connection", runtime: "Runtime") -> str | None:

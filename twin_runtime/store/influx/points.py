@@ -18,7 +18,7 @@ from twin_runtime.domain.messages import Advice, Forecast
 from twin_runtime.domain.team import Athlete, Team
 from twin_runtime.rules.alerts import Alert, State
 from twin_runtime.rules.templates import red_flag_rules, templates
-from twin_runtime.store.influx.server import Deletion
+from twin_runtime.store.influx.server import PRECISION, Deletion
 
 DAILY, SCORE, FORECAST = "twin_daily", "twin_score", "twin_forecast"
 ADVICE, ALERT, RUN = "twin_advice", "twin_alert", "twin_run"
@@ -109,5 +109,5 @@ def _point(
 ) -> Point:
     floats = {name: float(value) for name, value in fields.items() if value is not None}
     content = {"measurement": measurement, "tags": tags, "fields": floats}
-    point: Point = Point.from_dict({**content, "time": round(at.timestamp() * 1000)}, "ms")
+    point: Point = Point.from_dict({**content, "time": round(at.timestamp() * 1000)}, PRECISION)
     return point

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from influxdb_client.client.influxdb_client import InfluxDBClient
 from influxdb_client.client.write.point import Point
@@ -13,6 +14,8 @@ from influxdb_client.rest import ApiException
 from urllib3.exceptions import HTTPError, SSLError
 
 from twin_runtime.domain.errors import InputError
+
+PRECISION: Any = "ms"
 
 _TIMEOUT_MS = 10_000
 _LINES_AT_ONCE = 5000
@@ -68,7 +71,7 @@ class Influx:
             lines = [point.to_line_protocol() for point in points[start : start + _LINES_AT_ONCE]]
             with _as_faults():
                 try:
-                    self._writer.write(self.bucket.name, record=lines, write_precision="ms")
+                    self._writer.write(self.bucket.name, record=lines, write_precision=PRECISION)
                 except ApiException as error:
                     if error.status not in (400, 422) or "partial write" not in str(error.body):
                         raise
