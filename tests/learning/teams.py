@@ -55,3 +55,15 @@ def rescored(histories, rows, level, athletes=None):
             scores[rows] = level(scores[rows]) if callable(level) else level
         changed.append(replace(history, scores=scores))
     return changed
+
+
+def write_table(path, header="score", written=int):
+    """Six weeks of a team as CSV, with each score as `written` gives it."""
+    lines = [",".join(["athlete", "day", *MEASURED, header])]
+    for number, history in enumerate(histories_of(team_of(), days=42)):
+        for row, score in enumerate(history.scores.tolist()):
+            values = (history.values[row, COLUMN[name]] for name in MEASURED)
+            cells = ("" if np.isnan(value) else f"{value:.1f}" for value in values)
+            lines.append(",".join([f"=Kid {number}", str(day(row)), *cells, str(written(score))]))
+    path.write_text("\n".join(lines))
+    return path

@@ -38,6 +38,8 @@ def test_too_little_is_still_learning_and_not_an_error(histories, why):
     run = train(team_of(), histories, day(40))
     assert why in run.forecaster.still_learning
     assert (run.forecaster.name, run.skill) == ("usual", None)
+    [prediction] = run.forecaster.predict([WindowMaker(ONLINE).window(HISTORIES[0], day(40))])
+    assert prediction.reasons[0] == f"Still learning. {run.forecaster.still_learning}"
     assert catch_up(run.forecaster, team_of(), histories, day(40)) == (run.forecaster, False)
 
 

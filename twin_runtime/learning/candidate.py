@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -36,6 +36,14 @@ class Member(Protocol):
 
     def choices(self) -> dict[str, Any]:
         """What training chose, for JSON. No athlete ids."""
+
+
+@runtime_checkable
+class Follower(Protocol):
+    """A member that also learns between training runs."""
+
+    def caught_up(self, scores: Scores) -> Member:
+        """A new member that has learnt the team's scores as they now stand."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -85,7 +85,7 @@ def summarise(evaluation: Evaluation) -> Summary:
         retrain_days=evaluation.retrain_days,
         runs=len(evaluation.runs),
         early_runs=sum(run.early for run in evaluation.runs),
-        skill_interval=_skill_interval(evaluation),
+        skill_interval=skill_interval(evaluation),
         usual=_figures(evaluation.usual, evaluation),
         commonest_level_loss=float(np.abs(commonest - levels).mean()),
         confusion=confusion(forecast_levels(evaluation.probabilities), levels, len(names)).tolist(),
@@ -143,7 +143,8 @@ def _calibration(
     return bins
 
 
-def _skill_interval(evaluation: Evaluation) -> tuple[float, float] | None:
+def skill_interval(evaluation: Evaluation) -> tuple[float, float] | None:
+    """The 95% interval from resampling whole weeks, if there are enough of them."""
     weeks, model, usual = weekly_errors(evaluation)
     if len(weeks) < _FEWEST_WEEKS:
         return None
@@ -179,3 +180,6 @@ def figure_rows(summary: Summary) -> list[tuple[str, str, str, str]]:
     return list(
         zip(meanings, column(summary), column(summary.usual), meanings.values(), strict=True)
     )
+
+
+_skill_interval = skill_interval

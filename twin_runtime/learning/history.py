@@ -22,13 +22,13 @@ if TYPE_CHECKING:
 
 _PRIOR_SPREADS = {
     "cut": 0.2,
-    "level": 0.2,
+    "level": 0.1,
     "lately": 0.15,
     "own weekday": 0.1,
     "team": 0.1,
     "calendar": 0.1,
 }
-_METRIC_SPREAD = 0.07
+_METRIC_SPREAD = 0.06
 _SCORES_FOR_TREES = 600
 _TREES = 120
 _TREE_SETTINGS = {

@@ -10,8 +10,10 @@ import numpy as np
 from twin_runtime.domain.history import Floats, Ints
 
 _ROUNDS = 10
-_GROUP_TRUST = 1.0
-"""A feature's variance follows its group's, and a group's its prior, as this many observations."""
+_PRIOR_TRUST = 4
+"""A group's variance follows its prior as it would this many observations."""
+_GROUP_TRUST = 10
+"""And a feature's variance, its group's."""
 
 
 def logit(chances: Floats) -> Floats:
@@ -53,6 +55,6 @@ def fit_logistic(
         decided = 1 - np.diag(covariance) / variances
         sizes = np.bincount(groups, coefficients**2, len(prior_spreads))
         counts = np.bincount(groups, decided, len(prior_spreads))
-        of_group = (sizes + _GROUP_TRUST * prior_spreads**2) / (counts + _GROUP_TRUST)
+        of_group = (sizes + _PRIOR_TRUST * prior_spreads**2) / (counts + _PRIOR_TRUST)
         variances = (coefficients**2 + _GROUP_TRUST * of_group[groups]) / (decided + _GROUP_TRUST)
     return coefficients

@@ -11,10 +11,9 @@ from twin_runtime.domain.history import Floats, Ints
 from twin_runtime.domain.team import Team
 from twin_runtime.domain.windows import Window
 from twin_runtime.learning.batch import Batch
-from twin_runtime.learning.candidate import Member, Reason
+from twin_runtime.learning.candidate import Follower, Member, Reason
 from twin_runtime.learning.drift import LiveRecord
 from twin_runtime.learning.gaps import GapFiller
-from twin_runtime.learning.online import OnlineModel
 from twin_runtime.learning.scores import Scores
 from twin_runtime.learning.smartfit_candidate import SmartFitModel
 from twin_runtime.learning.team_context import TeamContext
@@ -72,7 +71,7 @@ class Mixture:
         return replace(self, live=replace(self.live, answered=len(self.live.keys)))
 
     def caught_up(self, scores: Scores) -> "Mixture":
-        """Note how it forecast the new scores, and then let the online member learn them."""
+        """Note how it forecast the new scores, and then let the followers learn them."""
         model = replace(self, context=scores.context)
         live = self.live.only(np.isin(self.live.keys, scores.keys))
         recent = scores.rows(scores.days >= self.first_day).latest(_CHECKED_AT_ONCE)
@@ -80,7 +79,7 @@ class Mixture:
         if len(new):
             live = live.extended(new.keys, model._probabilities(new.batch()), new.levels)
         members = {
-            name: member.caught_up(scores) if isinstance(member, OnlineModel) else member
+            name: member.caught_up(scores) if isinstance(member, Follower) else member
             for name, member in self.members.items()
         }
         return replace(model, members=members, live=live)

@@ -24,7 +24,7 @@ from twin_runtime.learning.scoring import level_probabilities, outcomes_above
 
 REPLAYED = 3000
 """The most scores that starting again goes through."""
-_RATE = 0.02
+_RATE = 0.07
 _METRIC_SCALE = 0.3
 """Metrics are many and mostly idle, so they learn more slowly than form does."""
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date, timedelta
 from functools import partial
 from itertools import product
+from operator import call
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from twin_runtime.learning.smartfit.codings import complete_enough
 from twin_runtime.learning.smartfit.distance import W_SAME, Points
 from twin_runtime.learning.smartfit.imputation import NEIGHBOURS, choose_imputation
 from twin_runtime.learning.smartfit.pipeline import SmartFit
+from twin_runtime.learning.threads import one_thread
 
 _CODINGS = ("Y1", "Y3")
 _W_SAMES = (0.5, W_SAME, 1.0)
@@ -78,7 +80,7 @@ def leave_one_out(
     trials: int,
     folds: int | None,
     seed: int = 0,
-    run_all: RunAll = lambda jobs: (job() for job in jobs),
+    run_all: RunAll = lambda jobs: map(call, jobs),
 ) -> PaperTables:
     """The tables for the latest `windows` that are complete enough. `run_all` keeps the order."""
     scores = Scores.of(team, histories, date.max - timedelta(days=1)).latest(_SCORES_READ)
@@ -128,11 +130,13 @@ def _hold_out(
     training = points.rows(rest)
     labels = np.unique(levels[rest], return_inverse=True)[1]
     neighbours = NEIGHBOURS if variant.imputed else (0,)
-    imputation = choose_imputation(training, labels, neighbours, w_same=variant.w_same)
+    with one_thread():
+        imputation = choose_imputation(training, labels, neighbours, w_same=variant.w_same)
     outcome = {}
     for name in SMARTFIT:
         model = SmartFit(name, w_same=variant.w_same, athlete_column=-1, **search)
-        model.fit(training.table(), levels[rest], imputation)
+        with one_thread():
+            model.fit(training.table(), levels[rest], imputation)
         error = abs(int(model.predict(points.rows(~rest).table())[0]) - int(levels[row]))
         outcome[name] = (error, model.choices())
     return outcome

@@ -20,7 +20,7 @@ from twin_runtime.learning.usual_candidate import UsualModel
 _FEWEST_WINDOWS = 10
 _MOST_WINDOWS = 400
 _MOST_METRICS = 64
-_AMONG_OTHERS = {"trials": 8, "folds": 3}
+_QUICK_SEARCH = {"trials": 8, "folds": 3}
 """Four searches share one run of `auto`."""
 _FEATURES_NAMED = 3
 
@@ -100,7 +100,10 @@ class SmartFitModel:
 
 
 def enter(name: str, lesson: Lesson) -> Entry:
-    """The record comes from one search, on the earliest rows. The last fit searches afresh."""
+    """The record comes from one search, on the earliest rows.
+
+    In `auto` the last fit keeps the settings that earned the weight. Alone, it searches in full.
+    """
     searched: list[SmartFit] = []
 
     def fit(rows: slice) -> Member:
@@ -109,11 +112,11 @@ def enter(name: str, lesson: Lesson) -> Entry:
             lesson.shared[key] = _examples(lesson.batch.rows(rows), lesson.levels[rows])
         if (examples := lesson.shared[key]) is None:
             return UsualModel("Too few scored days have enough values for this model.")
-        final = rows.stop == len(lesson.batch)
+        in_full = lesson.alone and rows.stop == len(lesson.batch)
         classifier = SmartFit(name, athlete_column=-1, random_state=lesson.seed)
-        if not (final and lesson.alone):
-            classifier.set_params(**_AMONG_OTHERS)
-        like = searched[0] if searched and not final else None
+        if not in_full:
+            classifier.set_params(**_QUICK_SEARCH)
+        like = searched[0] if searched and not in_full else None
         classifier.fit(examples.points.table(), examples.levels, examples.imputation, like)
         searched.append(classifier)
         calibration = _calibrate(classifier, examples.levels, len(lesson.batch.team.profile.levels))

@@ -14,6 +14,7 @@ from twin_runtime.domain.history import History
 from twin_runtime.domain.team import Team
 from twin_runtime.learning.names import check_model
 from twin_runtime.learning.scores import Scores
+from twin_runtime.learning.threads import one_thread
 from twin_runtime.learning.usual import Untrained
 
 FEWEST_SCORES = 20
@@ -67,7 +68,8 @@ def train(
     ):
         rival = previous.caught_up(scores)
     try:
-        run = fit_team(scores, seed, rival)
+        with one_thread():
+            run = fit_team(scores, seed, rival)
     except Exception as error:
         if rival is None:
             raise

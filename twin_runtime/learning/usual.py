@@ -43,11 +43,14 @@ def usual_reason(window: Window) -> str:
 class Untrained:
     """What a team has until its scores can support a model."""
 
-    still_learning: str | None
+    still_learning: str
     name: str = USUAL
 
     def predict(self, windows: Sequence[Window]) -> list[Prediction]:
-        return [Prediction(usual_probabilities(w), w.values, (usual_reason(w),)) for w in windows]
+        caveat = f"Still learning. {self.still_learning}"
+        return [
+            Prediction(usual_probabilities(w), w.values, (caveat, usual_reason(w))) for w in windows
+        ]
 
     def what_if(self, window: Window, values: Floats) -> Floats:
         return np.tile(usual_probabilities(window), (len(values), 1))

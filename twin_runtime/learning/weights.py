@@ -9,6 +9,8 @@ from twin_runtime.domain.history import Floats, Ints
 from twin_runtime.learning.names import USUAL
 from twin_runtime.learning.scoring import chances_above, outcomes_above
 
+_DOUBTED_SCORES = 20
+"""A record is judged as if it had this many more scores, on which usual was right."""
 _RESAMPLES = 50
 _SMALLEST_WEIGHT = 0.1
 
@@ -21,8 +23,9 @@ def earn_weights(records: Mapping[str, Floats], levels: Ints, days: Ints) -> dic
     """
     outcomes = outcomes_above(levels, records[USUAL].shape[1])
     errors = {name: (chances_above(record) - outcomes).ravel() for name, record in records.items()}
-    yardstick = errors[USUAL] @ errors[USUAL]
-    names = [name for name, e in errors.items() if name == USUAL or e @ e < yardstick]
+    names = [
+        name for name in errors if name == USUAL or _beats(errors[name], errors[USUAL], len(levels))
+    ]
     if len(names) == 1:
         return {USUAL: 1.0}
     table = np.column_stack([errors[name] for name in names])
@@ -32,6 +35,12 @@ def earn_weights(records: Mapping[str, Floats], levels: Ints, days: Ints) -> dic
     weights = np.mean(mixtures, axis=0)
     weights[weights < min(_SMALLEST_WEIGHT, weights.max())] = 0
     return {name: float(w / weights.sum()) for name, w in zip(names, weights, strict=True) if w}
+
+
+def _beats(errors: Floats, usual: Floats, scores: int) -> bool:
+    """A bold candidate wins a short record by luck more easily, so it must win by more."""
+    handicap = _DOUBTED_SCORES * np.sum((errors - usual) ** 2) / max(scores, 1)
+    return bool(errors @ errors + handicap < usual @ usual)
 
 
 def _best_mixture(errors: Floats) -> Floats:

@@ -4,6 +4,8 @@ import csv
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from enum import StrEnum
+from functools import partial
+from operator import call
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +13,7 @@ import typer
 
 from twin_runtime.cli.console import messages, print_rows, progress, results
 from twin_runtime.cli.file_options import Files, with_file_options
+from twin_runtime.cli.scheduler import Scheduler, open_executor
 from twin_runtime.cli.target import AsJson, Cuts, Model, ProfileFile, Target, Training, load_team
 from twin_runtime.domain.errors import InputError
 from twin_runtime.learning.names import AUTO
@@ -64,6 +67,11 @@ def evaluate(
             min=2, help="As many as the windows is the paper's, and slow.", rich_help_panel=_PAPER
         ),
     ] = 5,
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, help="By default, one for each core.", rich_help_panel=_PAPER),
+    ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Replay history forward in time, and judge a model against each athlete's usual."""
     if protocol is Protocol.PAPER and (predictions or report or model != AUTO):
@@ -76,21 +84,20 @@ def evaluate(
     if protocol is Protocol.PAPER:
         from twin_runtime.learning.paper_protocol import leave_one_out
 
-        tables = leave_one_out(team, histories, windows, trials, inner_folds, seed, _on_every_core)
+        run_all = partial(_run_all, scheduler, workers)
+        tables = leave_one_out(team, histories, windows, trials, inner_folds, seed, run_all)
         if as_json:
             print(tables.model_dump_json(indent=2))
         else:
             _show_tables(tables)
         return
 
-    from threadpoolctl import threadpool_limits
-
     from twin_runtime.learning.evaluation import evaluate as replay
     from twin_runtime.learning.figures import summarise
 
-    # The matrices are small, so more threads only wait for each other.
-    with progress("Forecasting") as advance, threadpool_limits(1):
-        evaluation = replay(team, histories, retrain_days, seed, advance)
+    job = partial(replay, team, histories, retrain_days, seed)
+    with open_executor(scheduler) as cluster, progress("Forecasting") as advance:
+        evaluation = cluster.submit(job).result() if cluster else job(advance)
     summary = summarise(evaluation)
     if as_json:
         print(summary.model_dump_json(indent=2))
@@ -116,18 +123,21 @@ def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
         taken.add(path.resolve())
 
 
-def _on_every_core(jobs: "Sequence[Callable[[], Outcome]]") -> "Iterator[Outcome]":
-    from joblib import Parallel, delayed
+def _run_all(
+    scheduler: str | None, workers: int | None, jobs: "Sequence[Callable[[], Outcome]]"
+) -> "Iterator[Outcome]":
+    from twin_runtime.studies.workers import every_core
 
-    with progress("Leaving one out") as advance:
-        outcomes = Parallel(n_jobs=-1, return_as="generator")(delayed(job)() for job in jobs)
+    processes = 0 if workers == 1 else workers or every_core()
+    with open_executor(scheduler, processes) as executor, progress("Leaving one out") as advance:
+        outcomes = executor.map(call, jobs) if executor else map(call, jobs)
         for done, outcome in enumerate(outcomes, start=1):
             advance(done, len(jobs))
             yield outcome
 
 
 def _write_predictions(evaluation: "Evaluation", path: Path) -> None:
-    from device_adapters.long_table import escape as escape
+    from device_adapters.long_table import escape
 
     levels = evaluation.team.profile.levels
     rows = zip(

@@ -1,0 +1,63 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from tests.learning.teams import day, write_table
+from twin_runtime.cli.app import app
+from twin_runtime.domain.messages import Advice, Forecast
+
+
+def forecast(*arguments):
+    command = ["forecast", *map(str, arguments), "--target", "score"]
+    result = CliRunner().invoke(app, command, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result
+
+
+def messages(*arguments):
+    pairs = json.loads(forecast(*arguments, "--json").stdout)
+    return [(Forecast(**pair["forecast"]), Advice(**pair["advice"])) for pair in pairs]
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    return write_table(tmp_path_factory.mktemp("forecast") / "team.csv")
+
+
+def test_each_athlete_gets_a_forecast_and_advice_for_the_day_after_the_data_ends(table):
+    said = messages(table)
+    assert [made.athlete for made, _ in said] == [f"=Kid {number}" for number in range(5)]
+    for made, advice in said:
+        assert (made.day, advice.day, made.model) == (day(42), day(42), "auto")
+        assert [(cell.metric, cell.day) for cell in made.assumed] == [("asleep_min", day(42))]
+        assert made.measured + len(made.imputed) + len(made.assumed) == 4 * 3
+        assert advice.probabilities == pytest.approx(made.probabilities)
+    changes = {(c.metric, c.day) for _, advice in said for p in advice.plans for c in p.changes}
+    assert changes == {("asleep_min", day(42))}
+
+
+def test_with_a_schedule_it_is_for_the_next_training(table):
+    assert {made.day for made, _ in messages(table, "--model", "usual", "--training", "thu")} == {
+        day(45)
+    }
+
+
+def test_the_papers_advice_is_labelled_as_having_no_limits(table):
+    said = messages(table, "--model", "history", "--method", "paper")
+    plans = [plan for _, advice in said for plan in advice.plans]
+    assert plans
+    assert all(plan.text.startswith("For research") for plan in plans)
+
+
+def test_the_table_gives_chances_reasons_and_advice(table):
+    printed = forecast(table, "--model", "history").stdout
+    assert printed.startswith(f"Forecasts for Monday {day(42)}, by history")
+    assert printed.count("Their last 10 scores") == 5
+    assert "Advice: " in printed
+
+
+def test_a_team_with_one_level_of_score_is_still_learning(tmp_path):
+    table = write_table(tmp_path / "team.csv", written=lambda level: 2)
+    assert "Still learning. Every score so far is medium" in forecast(table).stderr
+    assert all(made.still_learning and not advice.plans for made, advice in messages(table))
