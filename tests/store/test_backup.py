@@ -6,7 +6,7 @@ import pytest
 
 from tests.store.club import DAY, NOW, Club, forecast, total
 from twin_runtime.domain.errors import InputError
-from twin_runtime.store import backup, counters, erasure, ledger, roster, runs, tokens
+from twin_runtime.store import backup, coaches, counters, erasure, ledger, roster, runs, tokens
 from twin_runtime.store.ledger import Ledger
 from twin_runtime.store.record import Record
 from twin_runtime.store.series import FORECASTS
@@ -64,6 +64,16 @@ def test_what_was_taken_back_after_the_backup_stays_so(club, saved, empty, known
     assert into.read(tokens.load) == {}
     assert into.athlete("bo").consent == bo.consent - {"food"}
     assert into.values("bo") == {DAY: {"steps": 9000, "carbs_g": 90.5}}
+
+
+def test_a_coach_who_was_removed_after_the_backup_stays_out(club, tmp_path):
+    coach = club.write(coaches.add, "Casey Stroke", NOW)
+    club.write(coaches.join, coach, "club")
+    backup.back_up(club.record, tmp_path / "saved")
+    club.write(coaches.remove, coach, "club", LATER)
+    restore(club, tmp_path / "saved")
+    assert club.read(coaches.of_team, "club") == []
+    assert "Casey" not in str(club.rows())
 
 
 def test_ids_and_sequences_never_go_back(club, saved):

@@ -11,7 +11,7 @@ from twin_runtime.service.database import Database
 from twin_runtime.service.directory import Directory
 from twin_runtime.settings import Settings
 from twin_runtime.store import counters, roster
-from twin_runtime.store.influx import points
+from twin_runtime.store.influx import held, points
 from twin_runtime.store.influx.pages import Page, next_page
 from twin_runtime.store.influx.server import Bucket, Influx, InfluxFault
 from twin_runtime.store.record import Record
@@ -43,6 +43,7 @@ class InfluxCopy:
         self._database = database
         self._directory = directory
         self._influx = influx
+        self._bucket = influx.bucket.fingerprint
         self._lag = metrics.Lag("influxdb")
         self._outage: str | None = None
         self._left_behind = 0
@@ -52,13 +53,15 @@ class InfluxCopy:
 
     async def copy_next(self) -> bool:
         page, left_behind = await self._database.read(self._read)
+        if page.held_meanwhile:
+            await self._database.write(held.note, self._bucket, page.held_meanwhile)
         if page.cursors or page.erased:
             try:
                 refused = await asyncio.to_thread(_deliver, self._influx, page)
             except InfluxFault as fault:
                 self._outage = str(fault)
                 raise
-            await self._database.write(_move, _prefix(self._influx), page.cursors, refused)
+            await self._database.write(self._finish, page, refused)
             if refused:
                 log.warning(CANNOT_DELETE)
             left_behind += refused
@@ -70,7 +73,15 @@ class InfluxCopy:
 
     def _read(self, db: Connection) -> tuple[Page, int]:
         cursors = counters.under(db, _prefix(self._influx))
-        return next_page(db, self._directory.as_of(db), cursors), cursors.get(_LEFT_BEHIND, 0)
+        page = next_page(db, self._directory.as_of(db), self._bucket, cursors)
+        return page, cursors.get(_LEFT_BEHIND, 0)
+
+    def _finish(self, db: Connection, page: Page, refused: int) -> None:
+        held.note(db, self._bucket, page.held_after)
+        if refused:
+            before = counters.get(db, _prefix(self._influx) + _LEFT_BEHIND)
+            page.cursors[_LEFT_BEHIND] = before + refused
+        _move(db, self._influx, page.cursors)
 
 
 def rebuild(
@@ -85,18 +96,23 @@ def rebuild(
         teams = list(roster.load(db).teams)
     everything = (points.without_team(team, one) for team in teams for one in points.MEASUREMENTS)
     is_clean = emptied or all(map(influx.delete, everything))
+    bucket = influx.bucket.fingerprint
     cursors: dict[str, int] = {}
     page, everyone, version = Page(is_last=False), roster.Roster({}, {}, {}), -1
     while not page.is_last:
         with record.read() as db:
             if version != (version := roster.version(db)):
                 everyone = roster.load(db)
-            page = next_page(db, everyone, cursors)
+            page = next_page(db, everyone, bucket, cursors)
+        with record.write() as db:
+            held.note(db, bucket, page.held_meanwhile)
         _deliver(influx, page)
+        with record.write() as db:
+            held.note(db, bucket, page.held_after)
         cursors |= page.cursors
         on_page(len(page.points))
     with record.write() as db:
-        _move(db, _prefix(influx), {**cursors, _LEFT_BEHIND: 0} if is_clean else cursors, 0)
+        _move(db, influx, {**cursors, _LEFT_BEHIND: 0} if is_clean else cursors)
     return is_clean
 
 
@@ -112,10 +128,8 @@ def _deliver(influx: Influx, page: Page) -> int:
     return refused
 
 
-def _move(db: Connection, prefix: str, cursors: dict[str, int], refused: int) -> None:
-    counters.put_all(db, {prefix + name: value for name, value in cursors.items()})
-    if refused:
-        counters.put(db, prefix + _LEFT_BEHIND, counters.get(db, prefix + _LEFT_BEHIND) + refused)
+def _move(db: Connection, influx: Influx, cursors: dict[str, int]) -> None:
+    counters.put_all(db, {_prefix(influx) + name: value for name, value in cursors.items()})
 
 
 def _prefix(influx: Influx) -> str:

@@ -1,6 +1,5 @@
 """What the copy lacks, a page at a time, from one snapshot of the record."""
 
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -8,17 +7,16 @@ from datetime import date
 from typing import Any
 
 from influxdb_client.client.write.point import Point
-from sqlalchemy import BigInteger, ColumnElement, Connection, cast, select, tuple_
+from sqlalchemy import Connection, select, tuple_
 
 from twin_runtime.domain.days import Day
 from twin_runtime.domain.history import score_of
 from twin_runtime.domain.team import Athlete, Team
 from twin_runtime.store import alerts, days
-from twin_runtime.store.influx import points
+from twin_runtime.store.influx import held, points
 from twin_runtime.store.influx.server import Deletion
 from twin_runtime.store.roster import Roster
 from twin_runtime.store.schema import intake
-from twin_runtime.store.schema.columns import MICROSECONDS_A_DAY
 from twin_runtime.store.schema.output import runs
 from twin_runtime.store.schema.roster import erasures
 from twin_runtime.store.series import ADVICE, FORECASTS
@@ -36,18 +34,20 @@ Cursors = Mapping[str, int]
 @dataclass
 class Page:
     withdrawn: list[Deletion] = field(default_factory=list)
-    """To delete before the points are written."""
     points: list[Point] = field(default_factory=list)
     erased: list[int] = field(default_factory=list)
     """Athlete keys. No later page can hold a point of theirs."""
     cursors: dict[str, int] = field(default_factory=dict)
     """Those that move, once the rest has been delivered."""
+    held_meanwhile: dict[tuple[int, date], frozenset[str]] = field(default_factory=dict)
+    """To note before delivery, so that a crash leaves no point that the record does not know."""
+    held_after: dict[tuple[int, date], frozenset[str]] = field(default_factory=dict)
     is_last: bool = True
 
 
-def next_page(db: Connection, roster: Roster, cursors: Cursors) -> Page:
+def next_page(db: Connection, roster: Roster, bucket: str, cursors: Cursors) -> Page:
     page = Page()
-    _add_days(db, roster, cursors, page)
+    _add_days(db, roster, bucket, cursors, page)
     for name, (after, to_point) in _STREAMS.items():
         entries = after(db, cursors.get(name, 0), _PAGE)
         page.is_last &= len(entries) < _PAGE
@@ -64,7 +64,7 @@ def next_page(db: Connection, roster: Roster, cursors: Cursors) -> Page:
     return page
 
 
-def _add_days(db: Connection, roster: Roster, cursors: Cursors, page: Page) -> None:
+def _add_days(db: Connection, roster: Roster, bucket: str, cursors: Cursors, page: Page) -> None:
     # One commit gives its version to many days, so the version alone cannot be the cursor.
     day = intake.days.c
     order = (day.version, day.athlete, day.day)
@@ -85,53 +85,30 @@ def _add_days(db: Connection, roster: Roster, cursors: Cursors, page: Page) -> N
     members: dict[str, list[Athlete]] = defaultdict(list)
     for key in {key for _, key, _ in rows} & roster.by_key.keys():
         members[roster.by_key[key].team].append(roster.by_key[key])
-    tombstones = _tombstones(db, on_page)
+    had = held.load(db, bucket, *on_page)
     for team_id, athletes in members.items():
         team = roster.teams[team_id]
-        _notice_score_rule(team, cursors, page)
         found = {one.key: days.settled(db, one, *on_page) for one in athletes}
         for change in days.changed(db, team, athletes, *on_page):
             found[change.athlete][change.when] = change.day
         for one in athletes:
             for when, merged in found[one.key].items():
-                page.points += points.of_day(team, one, when, merged)
-                page.withdrawn += _gone(team, one.key, when, merged, tombstones[one.key, when])
+                _add_day(team, one, when, merged, had, page)
 
 
-def _notice_score_rule(team: Team, cursors: Cursors, page: Page) -> None:
-    """Another rule leaves derived scores with no tombstone. It also makes every day new."""
-    name, rule = f"scores of {team.id}", zlib.crc32(repr(team.score_from).encode())
-    if cursors.get(name, rule) != rule:
-        page.withdrawn.append(points.without_team(team.id, points.SCORE))
-    page.cursors[name] = rule
-
-
-def _tombstones(
-    db: Connection, on_page: tuple[ColumnElement[bool], ...]
-) -> dict[tuple[int, date], set[str | None]]:
-    """The metrics with a withdrawn value on each day. None stands for the coach's score."""
-    day, value, score = intake.days.c, intake.readings.c, intake.scores.c
-    midnight = cast(day.day, BigInteger) * MICROSECONDS_A_DAY
-    near = value.stamp.between(midnight - MICROSECONDS_A_DAY, midnight + 2 * MICROSECONDS_A_DAY)
-    of_values = select(day.athlete, day.day, value.metric).where(
-        value.athlete == day.athlete, near, value.day == day.day, value.value.is_(None), *on_page
-    )
-    of_scores = select(day.athlete, day.day).where(
-        score.athlete == day.athlete, score.day == day.day, score.level.is_(None), *on_page
-    )
-    found: dict[tuple[int, date], set[str | None]] = defaultdict(set)
-    for key, when, metric in db.execute(of_values):
-        found[key, when].add(metric)
-    for key, when in db.execute(of_scores):
-        found[key, when].add(None)
-    return found
-
-
-def _gone(
-    team: Team, key: int, when: date, day: Day, tombstones: set[str | None]
-) -> list[Deletion]:
-    gone = [points.without_value(key, when, m) for m in tombstones if m and m not in day.measures]
-    scored_by = {None, team.score_from.metric if team.score_from else None}
-    if tombstones & scored_by and score_of(team, day) is None:
-        gone.append(points.without_score(key, when))
-    return gone
+def _add_day(
+    team: Team, athlete: Athlete, when: date, day: Day, had: held.Held, page: Page
+) -> None:
+    page.points += points.of_day(team, athlete, when, day)
+    place = (athlete.key, when)
+    names = frozenset([*day.measures, *([held.SCORE] if score_of(team, day) else [])])
+    if names - had[place]:
+        page.held_meanwhile[place] = names | had[place]
+    for name in had[place] - names:
+        page.held_after[place] = names
+        gone = (
+            points.without_score(*place)
+            if name == held.SCORE
+            else points.without_value(*place, name)
+        )
+        page.withdrawn.append(gone)

@@ -14,8 +14,8 @@ CREATE TABLE advice (
 	body TEXT NOT NULL,
 	CONSTRAINT fk_advice_athlete FOREIGN KEY(athlete) REFERENCES athletes ("key") ON DELETE CASCADE
 );
-INSERT INTO "advice" VALUES(1,839439424758059558,20577,1778414400000000,'{"run":null,"athlete":"ana","day":"2026-05-04","probabilities":[0.2,0.3,0.5],"plans":[{"target":"good","reached":true,"probabilities":[0.1,0.2,0.7],"changes":[{"metric":"asleep_min","day":"2026-05-04","from":400.0,"to":460.0}],"text":"Sleep an hour longer.","instructions":"","implied":[]}],"reason":null}');
-INSERT INTO "advice" VALUES(2,8063677976420990319,20577,1778414400000000,'{"run":null,"athlete":"bo","day":"2026-05-04","probabilities":[0.2,0.3,0.5],"plans":[{"target":"good","reached":true,"probabilities":[0.1,0.2,0.7],"changes":[{"metric":"asleep_min","day":"2026-05-04","from":400.0,"to":460.0}],"text":"Sleep an hour longer.","instructions":"","implied":[]}],"reason":null}');
+INSERT INTO "advice" VALUES(1,4737076865922390319,20577,1778414400000000,'{"run":null,"athlete":"ana","day":"2026-05-04","probabilities":[0.2,0.3,0.5],"plans":[{"target":"good","reached":true,"probabilities":[0.1,0.2,0.7],"changes":[{"metric":"asleep_min","day":"2026-05-04","from":400.0,"to":460.0}],"text":"Sleep an hour longer.","instructions":"","implied":[]}],"reason":null}');
+INSERT INTO "advice" VALUES(2,6976840400509009448,20577,1778414400000000,'{"run":null,"athlete":"bo","day":"2026-05-04","probabilities":[0.2,0.3,0.5],"plans":[{"target":"good","reached":true,"probabilities":[0.1,0.2,0.7],"changes":[{"metric":"asleep_min","day":"2026-05-04","from":400.0,"to":460.0}],"text":"Sleep an hour longer.","instructions":"","implied":[]}],"reason":null}');
 CREATE TABLE advice_limits (
 	athlete BIGINT NOT NULL,
 	metric VARCHAR NOT NULL,
@@ -29,7 +29,7 @@ CREATE TABLE alembic_version (
 	version_num VARCHAR(32) NOT NULL,
 	CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num)
 );
-INSERT INTO "alembic_version" VALUES('0003');
+INSERT INTO "alembic_version" VALUES('0004');
 CREATE TABLE alert_events (
 	id BIGINT NOT NULL,
 	alert BIGINT NOT NULL,
@@ -59,8 +59,8 @@ CREATE TABLE alerts (
 	CONSTRAINT pk_alerts PRIMARY KEY (id),
 	CONSTRAINT fk_alerts_athlete FOREIGN KEY(athlete) REFERENCES athletes ("key") ON DELETE CASCADE
 );
-INSERT INTO "alerts" VALUES(1,839439424758059558,'pain','Pain','','urgent',0,'Annabel Quill reported pain.',1778414400000000,'open',20577,20577,NULL,1);
-INSERT INTO "alerts" VALUES(2,8063677976420990319,'pain','Pain','','urgent',0,'Bodhi Marrow reported pain.',1778414400000000,'open',20577,20577,NULL,2);
+INSERT INTO "alerts" VALUES(1,4737076865922390319,'pain','Pain','','urgent',0,'Annabel Quill reported pain.',1778414400000000,'open',20577,20577,NULL,1);
+INSERT INTO "alerts" VALUES(2,6976840400509009448,'pain','Pain','','urgent',0,'Bodhi Marrow reported pain.',1778414400000000,'open',20577,20577,NULL,2);
 CREATE TABLE athletes (
 	"key" BIGINT NOT NULL,
 	team VARCHAR NOT NULL,
@@ -72,8 +72,8 @@ CREATE TABLE athletes (
 	CONSTRAINT fk_athletes_team FOREIGN KEY(team) REFERENCES teams (id) ON DELETE CASCADE,
 	CONSTRAINT uq_athletes_team_id UNIQUE (team, id)
 );
-INSERT INTO "athletes" VALUES(839439424758059558,'club','ana','Annabel Quill',NULL,1778414400000000);
-INSERT INTO "athletes" VALUES(8063677976420990319,'club','bo','Bodhi Marrow',NULL,1778414400000000);
+INSERT INTO "athletes" VALUES(4737076865922390319,'club','ana','Annabel Quill',NULL,1778414400000000);
+INSERT INTO "athletes" VALUES(6976840400509009448,'club','bo','Bodhi Marrow',NULL,1778414400000000);
 CREATE TABLE breaks (
 	athlete BIGINT NOT NULL,
 	reason TEXT NOT NULL,
@@ -110,20 +110,31 @@ CREATE TABLE consents (
 	recorded_at BIGINT NOT NULL,
 	CONSTRAINT fk_consents_athlete FOREIGN KEY(athlete) REFERENCES athletes ("key") ON DELETE CASCADE
 );
-INSERT INTO "consents" VALUES(1,839439424758059558,'food',1,'','test',1778414400000000);
-INSERT INTO "consents" VALUES(2,839439424758059558,'energy',1,'','test',1778414400000000);
-INSERT INTO "consents" VALUES(3,839439424758059558,'activity',1,'','test',1778414400000000);
-INSERT INTO "consents" VALUES(4,839439424758059558,'sleep',1,'','test',1778414400000000);
-INSERT INTO "consents" VALUES(5,839439424758059558,'heart',1,'','test',1778414400000000);
-INSERT INTO "consents" VALUES(6,839439424758059558,'check-in',1,'','test',1778414400000000);
-INSERT INTO "consents" VALUES(7,839439424758059558,'load',1,'','test',1778414400000000);
-INSERT INTO "consents" VALUES(8,8063677976420990319,'food',1,'','test',1778414400000000);
-INSERT INTO "consents" VALUES(9,8063677976420990319,'energy',1,'','test',1778414400000000);
-INSERT INTO "consents" VALUES(10,8063677976420990319,'activity',1,'','test',1778414400000000);
-INSERT INTO "consents" VALUES(11,8063677976420990319,'sleep',1,'','test',1778414400000000);
-INSERT INTO "consents" VALUES(12,8063677976420990319,'heart',1,'','test',1778414400000000);
-INSERT INTO "consents" VALUES(13,8063677976420990319,'check-in',1,'','test',1778414400000000);
-INSERT INTO "consents" VALUES(14,8063677976420990319,'load',1,'','test',1778414400000000);
+INSERT INTO "consents" VALUES(1,4737076865922390319,'food',1,'','test',1778414400000000);
+INSERT INTO "consents" VALUES(2,4737076865922390319,'energy',1,'','test',1778414400000000);
+INSERT INTO "consents" VALUES(3,4737076865922390319,'activity',1,'','test',1778414400000000);
+INSERT INTO "consents" VALUES(4,4737076865922390319,'sleep',1,'','test',1778414400000000);
+INSERT INTO "consents" VALUES(5,4737076865922390319,'heart',1,'','test',1778414400000000);
+INSERT INTO "consents" VALUES(6,4737076865922390319,'check-in',1,'','test',1778414400000000);
+INSERT INTO "consents" VALUES(7,4737076865922390319,'load',1,'','test',1778414400000000);
+INSERT INTO "consents" VALUES(8,6976840400509009448,'food',1,'','test',1778414400000000);
+INSERT INTO "consents" VALUES(9,6976840400509009448,'energy',1,'','test',1778414400000000);
+INSERT INTO "consents" VALUES(10,6976840400509009448,'activity',1,'','test',1778414400000000);
+INSERT INTO "consents" VALUES(11,6976840400509009448,'sleep',1,'','test',1778414400000000);
+INSERT INTO "consents" VALUES(12,6976840400509009448,'heart',1,'','test',1778414400000000);
+INSERT INTO "consents" VALUES(13,6976840400509009448,'check-in',1,'','test',1778414400000000);
+INSERT INTO "consents" VALUES(14,6976840400509009448,'load',1,'','test',1778414400000000);
+CREATE TABLE copied_days (
+	athlete BIGINT NOT NULL,
+	day INTEGER NOT NULL,
+	bucket VARCHAR NOT NULL,
+	metrics TEXT NOT NULL,
+	CONSTRAINT pk_copied_days PRIMARY KEY (athlete, day, bucket),
+	CONSTRAINT fk_copied_days_athlete FOREIGN KEY(athlete) REFERENCES athletes ("key") ON DELETE CASCADE
+)
+ WITHOUT ROWID
+
+;
 CREATE TABLE counters (
 	name VARCHAR NOT NULL,
 	value BIGINT NOT NULL,
@@ -143,8 +154,8 @@ CREATE TABLE days (
 	CONSTRAINT pk_days PRIMARY KEY (athlete, day),
 	CONSTRAINT fk_days_athlete FOREIGN KEY(athlete) REFERENCES athletes ("key") ON DELETE CASCADE
 );
-INSERT INTO "days" VALUES(839439424758059558,20577,1,NULL);
-INSERT INTO "days" VALUES(8063677976420990319,20577,2,NULL);
+INSERT INTO "days" VALUES(4737076865922390319,20577,1,NULL);
+INSERT INTO "days" VALUES(6976840400509009448,20577,2,NULL);
 CREATE TABLE destinations (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
 	team VARCHAR NOT NULL,
@@ -185,8 +196,8 @@ CREATE TABLE follow_ups (
 	CONSTRAINT pk_follow_ups PRIMARY KEY (athlete, day),
 	CONSTRAINT fk_follow_ups_athlete FOREIGN KEY(athlete) REFERENCES athletes ("key") ON DELETE CASCADE
 );
-INSERT INTO "follow_ups" VALUES(839439424758059558,20577,0,'{"target":"good","reached":true,"probabilities":[0.1,0.2,0.7],"changes":[{"metric":"asleep_min","day":"2026-05-04","from":400.0,"to":460.0}],"text":"Sleep an hour longer.","instructions":"","implied":[]}',NULL);
-INSERT INTO "follow_ups" VALUES(8063677976420990319,20577,0,'{"target":"good","reached":true,"probabilities":[0.1,0.2,0.7],"changes":[{"metric":"asleep_min","day":"2026-05-04","from":400.0,"to":460.0}],"text":"Sleep an hour longer.","instructions":"","implied":[]}',NULL);
+INSERT INTO "follow_ups" VALUES(4737076865922390319,20577,0,'{"target":"good","reached":true,"probabilities":[0.1,0.2,0.7],"changes":[{"metric":"asleep_min","day":"2026-05-04","from":400.0,"to":460.0}],"text":"Sleep an hour longer.","instructions":"","implied":[]}',NULL);
+INSERT INTO "follow_ups" VALUES(6976840400509009448,20577,0,'{"target":"good","reached":true,"probabilities":[0.1,0.2,0.7],"changes":[{"metric":"asleep_min","day":"2026-05-04","from":400.0,"to":460.0}],"text":"Sleep an hour longer.","instructions":"","implied":[]}',NULL);
 CREATE TABLE forecasts (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
 	athlete BIGINT NOT NULL,
@@ -195,8 +206,8 @@ CREATE TABLE forecasts (
 	body TEXT NOT NULL,
 	CONSTRAINT fk_forecasts_athlete FOREIGN KEY(athlete) REFERENCES athletes ("key") ON DELETE CASCADE
 );
-INSERT INTO "forecasts" VALUES(1,839439424758059558,20577,1778414400000000,'{"run":null,"athlete":"ana","day":"2026-05-04","level":"good","probabilities":[0.2,0.3,0.5],"model":"usual","still_learning":false,"reasons":[],"measured":3,"imputed":[],"assumed":[]}');
-INSERT INTO "forecasts" VALUES(2,8063677976420990319,20577,1778414400000000,'{"run":null,"athlete":"bo","day":"2026-05-04","level":"good","probabilities":[0.2,0.3,0.5],"model":"usual","still_learning":false,"reasons":[],"measured":3,"imputed":[],"assumed":[]}');
+INSERT INTO "forecasts" VALUES(1,4737076865922390319,20577,1778414400000000,'{"run":null,"athlete":"ana","day":"2026-05-04","level":"good","probabilities":[0.2,0.3,0.5],"model":"usual","still_learning":false,"reasons":[],"measured":3,"imputed":[],"assumed":[]}');
+INSERT INTO "forecasts" VALUES(2,6976840400509009448,20577,1778414400000000,'{"run":null,"athlete":"bo","day":"2026-05-04","level":"good","probabilities":[0.2,0.3,0.5],"model":"usual","still_learning":false,"reasons":[],"measured":3,"imputed":[],"assumed":[]}');
 CREATE TABLE links (
 	hash VARCHAR NOT NULL,
 	purpose VARCHAR NOT NULL,
@@ -250,12 +261,12 @@ CREATE TABLE readings (
  WITHOUT ROWID
 
 ;
-INSERT INTO "readings" VALUES(839439424758059558,1777852800000000,0,'watch','steps','',20577,9000.0,1778414400000000,0,1778414400000000,'test');
-INSERT INTO "readings" VALUES(839439424758059558,1777881600000000,1,'watch','carbs_g','',20577,70.0,1778414400000000,0,1778414400000000,'test');
-INSERT INTO "readings" VALUES(839439424758059558,1777899600000000,1,'watch','carbs_g','',20577,20.5,1778414400000000,0,1778414400000000,'test');
-INSERT INTO "readings" VALUES(8063677976420990319,1777852800000000,0,'watch','steps','',20577,9000.0,1778414400000000,0,1778414400000000,'test');
-INSERT INTO "readings" VALUES(8063677976420990319,1777881600000000,1,'watch','carbs_g','',20577,70.0,1778414400000000,0,1778414400000000,'test');
-INSERT INTO "readings" VALUES(8063677976420990319,1777899600000000,1,'watch','carbs_g','',20577,20.5,1778414400000000,0,1778414400000000,'test');
+INSERT INTO "readings" VALUES(4737076865922390319,1777852800000000,0,'watch','steps','',20577,9000.0,1778414400000000,0,1778414400000000,'test');
+INSERT INTO "readings" VALUES(4737076865922390319,1777881600000000,1,'watch','carbs_g','',20577,70.0,1778414400000000,0,1778414400000000,'test');
+INSERT INTO "readings" VALUES(4737076865922390319,1777899600000000,1,'watch','carbs_g','',20577,20.5,1778414400000000,0,1778414400000000,'test');
+INSERT INTO "readings" VALUES(6976840400509009448,1777852800000000,0,'watch','steps','',20577,9000.0,1778414400000000,0,1778414400000000,'test');
+INSERT INTO "readings" VALUES(6976840400509009448,1777881600000000,1,'watch','carbs_g','',20577,70.0,1778414400000000,0,1778414400000000,'test');
+INSERT INTO "readings" VALUES(6976840400509009448,1777899600000000,1,'watch','carbs_g','',20577,20.5,1778414400000000,0,1778414400000000,'test');
 CREATE TABLE rejections (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
 	team VARCHAR NOT NULL,
@@ -309,8 +320,8 @@ CREATE TABLE scores (
  WITHOUT ROWID
 
 ;
-INSERT INTO "scores" VALUES(839439424758059558,20577,3,1778414400000000,1778414400000000,'test');
-INSERT INTO "scores" VALUES(8063677976420990319,20577,3,1778414400000000,1778414400000000,'test');
+INSERT INTO "scores" VALUES(4737076865922390319,20577,3,1778414400000000,1778414400000000,'test');
+INSERT INTO "scores" VALUES(6976840400509009448,20577,3,1778414400000000,1778414400000000,'test');
 CREATE TABLE sessions (
 	hash VARCHAR NOT NULL,
 	coach VARCHAR NOT NULL,
@@ -342,8 +353,8 @@ CREATE TABLE tokens (
 	CONSTRAINT fk_tokens_athlete FOREIGN KEY(athlete) REFERENCES athletes ("key") ON DELETE CASCADE,
 	CONSTRAINT fk_tokens_team FOREIGN KEY(team) REFERENCES teams (id) ON DELETE CASCADE
 );
-INSERT INTO "tokens" VALUES('9919dfc8f940','club','athlete',839439424758059558,'','$7$101$44cTAzPLLX0LJsz5$qw7yDxW0kZdeNc6tI7/ygPWPWz/Tegf21/+9aYHVkU1axBhPgoX8eNHBF+T1idaNNNq29O5TUPa50A+fTX2NwA==',1778414400000000,NULL);
-INSERT INTO "tokens" VALUES('8bfecfdc69cb','club','athlete',8063677976420990319,'','$7$101$yX04J7oECLuA8ksk$lORxVFayZMG9VcsI27gsihtShAXNtRKjt8+wtgqhwd9UbODsHNazJQ4OEmifOPWnBs941SXdmZE7jZi55LJ6cA==',1778414400000000,NULL);
+INSERT INTO "tokens" VALUES('2f783589867b','club','athlete',4737076865922390319,'','$7$101$nrCOZDZGydSTelKy$7VLcrJTSCEI2O6nWI0bcfCtoKx7B/Q4T+xeP9N69NyiQSf389CgZoGaHiYQBMJKKERW0tkLXZNloq8in8PXpVQ==',1778414400000000,NULL);
+INSERT INTO "tokens" VALUES('2bcb2f24b6ba','club','athlete',6976840400509009448,'','$7$101$lTpnM7Iy8UjZ2pkV$jbSHDUtyuCRjuzmfRC8PMiH+w2nBRwnooshqgxpFp/ETteWz3UhWYraMTEjO1RnI6ZlBTJmJCm8fOIbfFTnvqg==',1778414400000000,NULL);
 CREATE INDEX ix_runs_team ON runs (team);
 CREATE INDEX ix_advice_athlete_day_id ON advice (athlete, day, id);
 CREATE INDEX ix_consents_athlete ON consents (athlete);
