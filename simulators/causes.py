@@ -67,14 +67,14 @@ def interaction(lead_up: LeadUp) -> Floats:
 def opposite(lead_up: LeadUp) -> Floats:
     """Sleep helps everyone. Carbohydrate helps every other athlete and harms the rest."""
     sleep = lead_up.sleep
-    return sleep + np.resize([1.0, -1.0], sleep.shape[-1]) * lead_up.fuel
+    return np.asarray(sleep + np.resize([1.0, -1.0], sleep.shape[-1]) * lead_up.fuel)
 
 
 def two_contrarians(lead_up: LeadUp) -> Floats:
     """The default cause, but reversed for the first two athletes."""
     effect = sleep_load_fuel(lead_up)
     effect[..., :2] *= -1
-    return np.asarray(effect)
+    return effect
 
 
 CAUSES: dict[str, Cause] = {
