@@ -111,7 +111,9 @@ def alerts_arrived(
         for athlete in in_pain
         if opened[athlete] != 1
     ]
-    basis = f"{len(recorded):,} changes of alerts ({len(heard):,} over MQTT, the rest caught up)"
+    basis = (
+        f"{len(recorded):,} changes of alerts, {len(recorded) - len(heard):,} caught up over HTTP"
+    )
     return Check("Each alert arrived", basis, breaches)
 
 
@@ -134,12 +136,14 @@ def memory_is_flat(samples: Sequence[Sample]) -> Check:
     if not lives:
         return Check(promise, f"no runtime lived for {SHORTEST_LIFE_S} s", judged=False)
     breaches = [
-        f"growth of {life.last / life.warm - 1:.0%}"
+        f"steady growth of {life.steady_growth / life.warm:.0%}"
         for life in lives
-        if life.last > life.warm * (1 + MOST_GROWTH)
+        if life.steady_growth > MOST_GROWTH * life.warm
     ]
     basis = "; ".join(
-        f"{x.warm:.1f} to {x.last:.1f} MB in a life of {x.seconds:.0f} s" for x in lives
+        f"a life of {life.seconds:.0f} s, from {life.warm:.1f} to {life.last:.1f} MB "
+        f"({life.steady_growth:+.1f} of it steady)"
+        for life in lives
     )
     return Check(promise, basis, breaches)
 

@@ -19,7 +19,8 @@ from twin_runtime.domain.topics import PREFIX
 
 T = TypeVar("T")
 
-_WAIT_FOR_TARGET_S = 30
+_WAIT_FOR_TARGET_S = 90
+_WAIT_FOR_TRAFFIC_S = 10
 
 
 @dataclass
@@ -63,7 +64,7 @@ class Injector:
 
     async def _kill_in_mid_stream(self, server: Server, fault: Fault, random: Random) -> None:
         async with server.turn:
-            await self.relay.next_message(2)
+            await self.relay.mid_stream(_WAIT_FOR_TRAFFIC_S)
             # About as long as a commit takes, so kills fall before, in and after one.
             await asyncio.sleep(random.uniform(0, 0.005))
             await self.restart(server, fault)

@@ -1,7 +1,7 @@
 """The runtime's memory over time."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import psutil
 
 SHORTEST_LIFE_S = 180
 """A process that lived less long is still warming up, and says nothing about leaks."""
+_STRETCHES, _WARM_UP = 12, 4
 
 
 class Sample(NamedTuple):
@@ -18,11 +19,13 @@ class Sample(NamedTuple):
 
 
 class Life(NamedTuple):
-    """One process of the runtime, with its memory once warm and at its end."""
+    """One process of the runtime, with its megabytes once warm and at its end."""
 
     seconds: float
     warm: float
     last: float
+    steady_growth: float
+    """In megabytes. It leaves out single steps, such as a new kind of model's libraries."""
 
 
 def sample(second: float, pid: int) -> Sample | None:
@@ -38,9 +41,10 @@ def by_process(samples: Sequence[Sample]) -> list[list[Sample]]:
 
 
 def long_lives(samples: Sequence[Sample]) -> Iterator[Life]:
-    """The first third of a life is warm-up. The sixth after it is set against the last sixth."""
+    """A life is cut into equal stretches. A leak raises most of them above the one before."""
     for own in by_process(samples):
-        seconds, sixth = own[-1].second - own[0].second, len(own) // 6
-        if seconds >= SHORTEST_LIFE_S:
-            sizes = [one.megabytes for one in own]
-            yield Life(seconds, median(sizes[2 * sixth : 3 * sixth]), median(sizes[-sixth:]))
+        if (seconds := own[-1].second - own[0].second) >= SHORTEST_LIFE_S:
+            edges = (len(own) * edge // _STRETCHES for edge in range(_WARM_UP, _STRETCHES + 1))
+            sizes = [median(one.megabytes for one in own[a:b]) for a, b in pairwise(edges)]
+            rises = [later - earlier for earlier, later in pairwise(sizes)]
+            yield Life(seconds, sizes[0], sizes[-1], median(rises) * len(rises))

@@ -15,7 +15,7 @@ class Relay:
         self._connections: set[asyncio.Task[None]] = set()
         self._carried = 0
         self._losing_answers = False
-        self._sending = asyncio.Event()
+        self._message, self._receipt = asyncio.Event(), asyncio.Event()
 
     async def __aenter__(self) -> "Relay":
         self._server = await asyncio.start_server(self._accept, HOST)
@@ -26,12 +26,13 @@ class Relay:
         self._server.close()
         await self._cut()
 
-    async def next_message(self, seconds: float) -> bool:
-        """Wait until a client publishes, so that a fault finds something in flight."""
-        self._sending.clear()
+    async def mid_stream(self, seconds: float) -> None:
+        """Wait for a receipt, which shows that the runtime is at work, and then for a message."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._sending.wait(), seconds)
-        return self._sending.is_set()
+            async with asyncio.timeout(seconds):
+                for passing in (self._receipt, self._message):
+                    passing.clear()
+                    await passing.wait()
 
     async def drop_connections(self, after_s: float) -> bool:
         """Lose the broker's answers for a while, and then cut. False if nobody was connected."""
@@ -78,7 +79,7 @@ class Relay:
             while data := await client.read(65_536):
                 to_broker.write(data)
                 if b"/in/" in data:
-                    self._sending.set()
+                    self._message.set()
                 await to_broker.drain()
 
     async def _answer(self, broker: asyncio.StreamReader, to_client: asyncio.StreamWriter) -> None:
@@ -86,6 +87,8 @@ class Relay:
             # Once some are lost, the connection must never carry another.
             while (data := await broker.read(65_536)) and not self._losing_answers:
                 to_client.write(data)
+                if b"/out/receipt" in data:
+                    self._receipt.set()
                 await to_client.drain()
             if data:
                 await asyncio.Event().wait()

@@ -54,7 +54,7 @@ def _plots(timeline: Timeline) -> Figure:
     for row, seconds in enumerate(timeline.faults.values()):
         faults.plot(seconds, [row] * len(seconds), "|", color=_BLUE, markersize=10, mew=1.5)
     faults.set_yticks(range(len(timeline.faults)), list(timeline.faults))
-    faults.invert_yaxis()
+    faults.set_ylim(len(timeline.faults), -1)
     if timeline.answers:
         _traffic(timeline.answers, rate, wait)
     _memory(timeline, memory)

@@ -70,7 +70,9 @@ class RecordInspector:
                     for one in fresh
                     if not _same(one, said.get(one.day))
                 ]
-        return Check(promise, f"{count} forecasts by the model of run {model.run}", breaches)
+        learning = ", which is still learning" if model.forecaster.still_learning else ""
+        basis = f"{count} forecasts by the model of run {model.run}{learning}"
+        return Check(promise, basis, breaches)
 
     def _model_is_current(self, db: Connection) -> bool:
         standing = runs.standings(db)[self._team.id]
