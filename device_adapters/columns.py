@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from device_adapters.faults import quoted
 from device_adapters.numbers import UNITS
-from device_adapters.options import FileOptions
+from device_adapters.options import FileMapping, FileOptions
 from device_adapters.sheets import key
 from twin_runtime.domain.catalogue import CATALOGUE
+from twin_runtime.domain.errors import InputError
 from twin_runtime.domain.profile import SCORE
 
 ATHLETE, DAY, TIME, METRIC, VALUE, UNIT = "athlete", "day", "time", "metric", "value", "unit"
@@ -79,6 +81,7 @@ _METRICS = {word: name for name, words in _SPELLINGS.items() for word in words.s
 _METRICS |= {key(metric.label): metric.name for metric in CATALOGUE if metric.label != "sleep"}
 _METRICS |= {word.replace("_", ""): name for word, name in _METRICS.items()}
 _SLEEP = ("sleep", "sleep_duration", "sleep_time", "total_sleep")
+_WIDEST_RATING = 100
 _RANGE = re.compile(r"_\d_(to_)?\d\d?0?$")
 
 
@@ -129,6 +132,20 @@ def mapped(header: str, options: FileOptions) -> str | None:
     """What the saved mapping says about a header, whatever its case and punctuation."""
     columns = options.mapping.columns
     return next((target for own, target in columns.items() if key(own) == key(header)), None)
+
+
+def check_mapping(options: FileOptions) -> None:
+    """Refuse a mistyped metric, which would otherwise be passed over, and then saved."""
+    plain = replace(options, mapping=FileMapping())
+    known = options.profile.by_name
+    for target in () if options.standalone else options.mapping.columns.values():
+        if target not in (*ROLES, IGNORE) and metric_named(target, plain) is None:
+            raise InputError(f"columns: {quoted(target)} is not a metric of the profile")
+    for name in options.mapping.scales:
+        if name not in known:
+            raise InputError(f"scales: {quoted(name)} is not a metric of the profile")
+        if known[name].unit or known[name].high - known[name].low > _WIDEST_RATING:
+            raise InputError(f"scales: {quoted(name)} is not a rating")
 
 
 def candidates(role: str, keys: Sequence[str], options: FileOptions) -> list[int]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from device_adapters import table
 from device_adapters.adapter import Adapter
+from device_adapters.columns import check_mapping
 from device_adapters.faults import Problem, UnreadableError
 from device_adapters.grouping import Archives, group_exports
 from device_adapters.inputs import DAMAGED, InputFile, find_files
@@ -38,6 +39,7 @@ def read_files(
     What stops a read (an ambiguity, a limit, no data at all) is raised as an InputError before
     anything is yielded, so nothing is ever half imported.
     """
+    check_mapping(options)
     paths = [Path(path) for path in paths]
     problems: list[Problem] = []
     found: list[Found] = []

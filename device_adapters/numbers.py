@@ -42,6 +42,7 @@ UNITS = {name: (kind, size) for kind, size, names in _UNITS for name in names.sp
 
 def convert(value: float, unit: str, target: str) -> float:
     """The value in another unit of the same kind."""
+    unit = unit.strip()
     if unit.lower() == target.lower():
         return value
     kind, size = UNITS.get(unit.lower(), (None, 1))

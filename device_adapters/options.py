@@ -4,7 +4,7 @@ import json
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -47,7 +47,7 @@ class FileMapping(BaseModel):
     """Header → a metric, `athlete`, `day`, `time`, `score` or `ignore`."""
     scales: dict[str, Scale] = Field(default_factory=dict)
     """Metric → the scale on which the table gives it."""
-    moods: dict[str, dict[str, float]] = Field(default_factory=dict)
+    moods: dict[str, dict[str, Annotated[float, Field(ge=0, le=5)]]] = Field(default_factory=dict)
     """Athlete, or `*` → a diary's label → mood from 0 to 5."""
 
     @classmethod

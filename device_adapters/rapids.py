@@ -7,7 +7,7 @@ from device_adapters.columns import LOCATIONS
 from device_adapters.dates import Dates
 from device_adapters.faults import UnreadableError
 from device_adapters.numbers import Numbers, is_blank, is_number
-from device_adapters.sheets import Row, Sheet, read_sheets
+from device_adapters.sheets import Row, Sheet, key, read_sheets
 
 _START, _LABEL = "local_segment_start_datetime", "local_segment_label"
 
@@ -54,10 +54,10 @@ def _is_feature(sheet: Sheet, column: int) -> bool:
 def _one_segment(sheet: Sheet) -> list[Row]:
     """Segments overlap, so only one kind is read: `daily`, or else the only one there is."""
     label = sheet.column(_LABEL)
-    labels = {cell.lower() for cell in sheet.cells(label)}
+    labels = {key(cell) for cell in sheet.cells(label)}
     if len(labels) > 1 and "daily" not in labels:
         raise UnreadableError("it has several kinds of time segment, and none is labelled `daily`")
-    return [row for row in sheet.rows if len(labels) == 1 or row.cell(label).lower() == "daily"]
+    return [row for row in sheet.rows if len(labels) == 1 or key(row.cell(label)) == "daily"]
 
 
 ADAPTER = Adapter(

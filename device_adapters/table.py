@@ -66,6 +66,8 @@ def why_not(preview: Preview) -> str:
         return "a Fitbit series is known only by its name, such as steps-2026-05-04.json"
     if preview.is_json or preview.text.lstrip().startswith("<"):
         return "not a known format"
+    if preview.file.path.suffix.lower() in (".json", ".jsonl"):
+        return "not valid JSON: it does not start with an object or an array of them"
     return (
         "not a known format. A table needs a header with a column for the day and one for a "
         "metric; name yours with --column, like --column 'Training date=day'"

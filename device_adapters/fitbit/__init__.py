@@ -1,8 +1,11 @@
 """Fitbit: the Takeout archive, the old dashboard's CSV, and saved Web API replies."""
 
+from types import ModuleType
+
 from device_adapters.adapter import Adapter, Export
 from device_adapters.fitbit import dashboard, takeout_csv, takeout_json, web_api
 from device_adapters.fitbit.account import Account
+from device_adapters.inputs import InputFile
 from device_adapters.sheets import Preview
 
 # Where two of these hold the same day, the first one's value stands.
@@ -11,18 +14,20 @@ _FORMATS = (takeout_json, web_api, takeout_csv, dashboard)
 
 def _read(export: Export) -> None:
     account = Account(export)
-    previews = [Preview(file) for file in export.files]
+    kinds: dict[ModuleType, dict[InputFile, str]] = {format: {} for format in _FORMATS}
+    for file in export.files:  # an archive has thousands, so no preview is kept
+        preview = Preview(file)
+        format, kind = next((f, kind) for f in _FORMATS if (kind := f.kind_of(preview)))
+        kinds[format][file] = kind
     for format in _FORMATS:
-        if files := [preview for preview in previews if format.recognises(preview)]:
-            format.read(files, account)
-            previews = [preview for preview in previews if preview not in files]
+        format.read(kinds[format], account)
     account.finish()
 
 
 ADAPTER = Adapter(
     "fitbit",
     "fitbit",
-    lambda preview, _: any(format.recognises(preview) for format in _FORMATS),
+    lambda preview, _: any(format.kind_of(preview) for format in _FORMATS),
     _read,
     joins_files=True,
     takes_messages=True,

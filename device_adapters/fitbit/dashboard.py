@@ -6,6 +6,7 @@ from datetime import date
 
 from device_adapters.dates import Dates, is_date
 from device_adapters.fitbit.account import FOOD, Account
+from device_adapters.inputs import InputFile
 from device_adapters.numbers import Numbers, unstated_distance
 from device_adapters.sheets import Preview, Row, Sheet, key, read_rows
 from device_adapters.sleep import Sleep
@@ -53,22 +54,22 @@ def _starts_section(keys: Sequence[str]) -> bool:
     return _is_header(keys) or list(keys) == _FOODS
 
 
-def recognises(preview: Preview) -> bool:
+def kind_of(preview: Preview) -> str | None:
     title = key(re.sub(r"(?i)^sep=.\s*", "", preview.text.lstrip()).partition("\n")[0])
     if preview.has_header(_is_header) or re.fullmatch(r"food_log_\d{8}", title):
-        return True
+        return "sections"
     order = _FOODS if title == "foods" else _TRANSLATED.get(title)
-    return order is not None and preview.has_header(lambda keys: len(keys) == len(order))
+    return "sections" if order and preview.has_header(lambda k: len(k) == len(order)) else None
 
 
-def read(previews: list[Preview], account: Account) -> None:
+def read(files: Iterable[InputFile], account: Account) -> None:
     def shows_delimiter(keys: Sequence[str]) -> bool:
         return len(keys) > 1
 
     readers = []
-    for preview in previews:
-        with account.export.reading(preview.file.place):
-            sheets = read_rows(preview.file, shows_delimiter)
+    for file in files:
+        with account.export.reading(file.place):
+            sheets = read_rows(file, shows_delimiter)
             readers.append(_Reader([s for sheet in sheets for s in _sections(*sheet)], account))
     for reader in sorted(readers, key=lambda reader: reader.last_day(), reverse=True):
         reader.read()

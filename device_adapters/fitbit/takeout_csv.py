@@ -11,9 +11,11 @@ from device_adapters.dates import Dates, read_time
 from device_adapters.faults import UnreadableError
 from device_adapters.fitbit.account import TOTAL_CALORIES, Account
 from device_adapters.fitbit.minutes import Minutes, offer_minutes
+from device_adapters.inputs import InputFile
 from device_adapters.numbers import Numbers, number
 from device_adapters.sheets import Preview, Row, Sheet, key, read_sheets
 from device_adapters.sleep import Sleep
+from twin_runtime.domain.profile import DEFAULT_PROFILE
 
 # The value columns of each kind of file, with their metrics and their size in its unit.
 _BY_MINUTE: dict[str, dict[str, tuple[str, float]]] = {
@@ -43,7 +45,7 @@ def _is_header(keys: Sequence[str]) -> bool:
     return "timestamp" in keys or "sleep_id" in keys
 
 
-def _kind(preview: Preview) -> str | None:
+def kind_of(preview: Preview) -> str | None:
     keys = set(preview.header(_is_header) or ())
     name, values = key(preview.file.path.stem), keys - {"timestamp", "data_source"}
     if {"sleep_start", "minutes_asleep"} <= keys:
@@ -60,12 +62,7 @@ def _kind(preview: Preview) -> str | None:
     return None
 
 
-def recognises(preview: Preview) -> bool:
-    return _kind(preview) is not None
-
-
-def read(previews: list[Preview], account: Account) -> None:
-    kinds = {preview.file: _kind(preview) for preview in previews}
+def read(kinds: dict[InputFile, str], account: Account) -> None:
     for kind in (*_BY_MINUTE, "daily", "sleep"):
         devices: dict[str, dict[str, Minutes]] = defaultdict(lambda: defaultdict(Minutes))
         files = [file for file in kinds if kinds[file] == kind]
@@ -95,6 +92,7 @@ def _read_minutes(
     dates = Dates(sheet.cells(when), mapping.date_order)
     numbers = Numbers(sheet, metrics, mapping.decimal)
     zone = account.totals.need_zone(sheet.place)
+    counted = DEFAULT_PROFILE.by_name["steps"] if "steps" in columns else None
 
     @cache
     def is_known(utc_day: str) -> bool:
@@ -109,7 +107,7 @@ def _read_minutes(
             if not is_known(row.cell(when)[:10]):
                 moment = _utc(dates, sheet, row, when).astimezone(zone).replace(tzinfo=None)
                 for column, metric in metrics.items():
-                    if (value := numbers.read(row, column, None)) is not None:
+                    if (value := numbers.read(row, column, counted)) is not None:
                         devices[metric][row.cell(device)].put(moment, value, sheet.place)
         except MALFORMED as error:
             account.export.report_error(sheet.place_of(row), error)

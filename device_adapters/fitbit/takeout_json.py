@@ -37,7 +37,7 @@ _BY_DAY = {
 _NAME = re.compile(rf"({'|'.join([*_BY_MINUTE, *_BY_DAY])})(_\d+|_copy)*")
 
 
-def _kind(preview: Preview) -> str | None:
+def kind_of(preview: Preview) -> str | None:
     # An array of the Web API's replies starts with a field that holds an array.
     if not preview.is_json or not re.match(r'\s*\[(?!\s*\{\s*"[-\w]+"\s*:\s*\[)', preview.text):
         return None
@@ -53,14 +53,10 @@ def _kind(preview: Preview) -> str | None:
     return "resting_heart_rate" if is_resting else None
 
 
-def recognises(preview: Preview) -> bool:
-    return _kind(preview) is not None
-
-
-def read(previews: list[Preview], account: Account) -> None:
-    by_kind: dict[str | None, list[InputFile]] = defaultdict(list)
-    for preview in previews:
-        by_kind[_kind(preview)].append(preview.file)
+def read(kinds: dict[InputFile, str], account: Account) -> None:
+    by_kind: dict[str, list[InputFile]] = defaultdict(list)
+    for file, kind in kinds.items():
+        by_kind[kind].append(file)
     for kind, (metric, scale, is_utc) in _BY_MINUTE.items():
         minutes = Minutes()
         for file in by_kind[kind]:

@@ -1,6 +1,7 @@
 """Saved replies of the retired Fitbit Web API, alone or in an array."""
 
 import re
+from collections.abc import Reversible
 from datetime import date
 from typing import Any
 
@@ -8,6 +9,7 @@ from device_adapters.dates import read_instant
 from device_adapters.documents import read_records
 from device_adapters.faults import UnreadableError
 from device_adapters.fitbit.account import FOOD, TOTAL_CALORIES, Account
+from device_adapters.inputs import InputFile
 from device_adapters.numbers import convert, number, unstated_distance
 from device_adapters.sheets import Preview
 
@@ -39,13 +41,12 @@ _SIGNS = re.compile(
 )
 
 
-def recognises(preview: Preview) -> bool:
-    return preview.is_json and _SIGNS.search(preview.text) is not None
+def kind_of(preview: Preview) -> str | None:
+    return "replies" if preview.is_json and _SIGNS.search(preview.text) else None
 
 
-def read(previews: list[Preview], account: Account) -> None:
-    for preview in reversed(previews):  # the first to offer a day wins, and later names are newer
-        file = preview.file
+def read(files: Reversible[InputFile], account: Account) -> None:
+    for file in reversed(files):  # the first to offer a day wins, and later names are newer
         with account.export.reading(file.place):
             for reply in read_records(file):
                 with account.export.reading(file.place):

@@ -136,7 +136,7 @@ def _sleep(sleep: dict[str, Any], place: str) -> Sleep:
 
 
 def _date(fields: dict[str, int]) -> date:
-    return date(fields["year"], fields["month"], fields["day"])
+    return date(*(int(number(fields[part])) for part in ("year", "month", "day")))
 
 
 def _seconds(duration: str) -> float:

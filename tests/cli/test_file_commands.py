@@ -1,34 +1,57 @@
+import pytest
+
+from tests.device_adapters.in_process import exported, run
 from tests.device_adapters.made_up import write
 from tests.device_adapters.test_contract import SAMPLES
-from tests.served import Site, twin
+from tests.served import Site
+from twin_runtime.domain.errors import InputError
 
 FORM = "Spieler;Datum;Muskelkater\nanna;14.05.2026;5\n"
 
 
-def test_export_after_import_equals_convert_for_every_format(tmp_path):
-    files = {f"anna/{name}": content for name, (_, content) in SAMPLES.items() if name != "rapids"}
-    folder, site = write(tmp_path / "in", files), Site(tmp_path / "data")
-    site.add_team("t", ["anna"], zone="Europe/Oslo")
-    for _ in range(2):
-        site.twin("import", "t", folder, "--athlete-folders")
-    converted = twin("convert", folder, "--athlete-folders", "--timezone", "Europe/Oslo").stdout
-    assert site.twin("export", "t").stdout == converted
-    assert len(converted.split()) == 4
-
-
-def test_a_club_states_its_columns_and_scales_once(tmp_path):
-    folder = write(tmp_path, {"may.csv": FORM, "june.csv": FORM.replace("14.05", "14.06")})
+@pytest.fixture
+def site(tmp_path):
     site = Site(tmp_path / "data")
-    site.add_team("t", ["anna"])
-    column = ["--column", "Muskelkater=soreness"]
-    assert (
-        "--scale soreness="
-        in site.twin("import", "t", folder / "may.csv", *column, check=False).stderr
-    )
-    stated = [*column, "--scale", "soreness=5..1", "--save-mapping", folder / "club.toml"]
-    site.twin("import", "t", folder / "may.csv", *stated)
-    site.twin("import", "t", folder / "june.csv")
+    site.add_team("t", ["anna"], zone="Europe/Oslo")
+    yield site
+    site.record.close()
+
+
+def test_export_after_import_equals_convert_for_every_format(site, tmp_path):
+    files = {f"anna/{name}": content for name, (_, content) in SAMPLES.items() if name != "rapids"}
+    folder = write(tmp_path / "in", files)
+    for _ in range(2):
+        run("import", "t", folder, "--athlete-folders", "--data", site.data)
+    converted = run("convert", folder, "--athlete-folders", "--timezone", "Europe/Oslo")
+    rows = [f"anna,2026-05-04,{metric},4" for metric in ("calories_in_kcal", "mood", "steps")]
+    assert exported(site, "t") == converted.stdout.split()[1:] == rows
+
+
+def test_a_club_states_its_columns_and_scales_once(site, tmp_path):
+    folder = write(tmp_path, {"may.csv": FORM, "june.csv": FORM.replace("14.05", "14.06")})
+    may = ["import", "t", folder / "may.csv", "--data", site.data]
+    with pytest.raises(InputError, match="--scale soreness="):
+        run(*may, "--column", "Muskelkater=soreness")
+    stated = ["--column", "Muskelkater=soreness", "--scale", "soreness=5..1"]
+    run(*may, *stated, "--save-mapping", folder / "club.toml")
+    run("import", "t", folder / "june.csv", "--data", site.data)
     rows = ["anna,2026-05-14,soreness,1", "anna,2026-06-14,soreness,1"]
-    assert site.twin("export", "t").stdout.split()[1:] == rows
-    converted = twin("convert", folder / "june.csv", "--mapping", folder / "club.toml")
+    assert exported(site, "t") == rows
+    converted = run("convert", folder / "june.csv", "--mapping", folder / "club.toml")
     assert converted.stdout.split()[1:] == rows[1:]
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        (["--scale", "soreness=5"], "write it like --scale soreness=5..1"),
+        (["--scale", "sorness=5..1"], "'sorness' is not a metric"),
+        (["--scale", "steps=5..1"], "'steps' is not a rating"),
+        (["--column", "Muskelkater=sorness"], "'sorness' is not a metric"),
+        (["--mood", "super=9"], "less than or equal to 5"),
+        (["--date-order", "ymd"], "date_order: Input should be 'dmy' or 'mdy'"),
+    ],
+)
+def test_a_mistyped_choice_is_refused_and_never_saved(site, tmp_path, option, cause):
+    with pytest.raises(InputError, match=cause):
+        run("import", "t", write(tmp_path, {"f": FORM}) / "f", "--data", site.data, *option)

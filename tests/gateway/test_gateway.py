@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from tests.device_adapters.in_process import exported, run
 from tests.device_adapters.made_up import write, zipped
 from tests.served import TWIN, Served, eventually, twin
 from twin_runtime.domain.errors import InputError
@@ -22,10 +23,6 @@ def steps(count):
 def line(athlete, count, day=DAY):
     reading = {"athlete": athlete, "source": "pod", "day": str(day), "values": {"steps": count}}
     return json.dumps(reading) + "\n"
-
-
-def exported(site, team):
-    return site.twin("export", team).stdout.split()[1:]
 
 
 def reach(site, team, state, role="gateway"):
@@ -93,7 +90,7 @@ def test_a_message_that_cannot_pass_yet_is_kept_and_blocks_no_other(served, team
     assert gateway.spool.discard("anna") == 1
 
     with Gateway(served.mqtt_url, token, team, tmp_path / "spool", retry_after_s=0.1) as again:
-        served.twin("athlete", "add", team, "late-joiner")
+        run("athlete", "add", team, "late-joiner", "--data", served.data)
         eventually(lambda: not len(again.spool))
     assert "late-joiner,2026-05-04,steps,5" in exported(served, team)
 
@@ -122,7 +119,7 @@ def test_a_folder_is_sent_once_and_again_when_it_changes(served, team, tmp_path)
         "--athlete-folders",
         *reach(served, team, tmp_path / "s"),
     ]
-    assert "2 values and scores are stored" in twin(*command).stderr
+    assert "2 values and scores are stored" in run(*command).stderr
     write(inbox, {"anna/newer.csv": meals + "600", "which.csv": "athlete,day,steps\nbo,4/5/26,1"})
     done = twin(*command, check=False)
     assert (done.returncode, "r.jsonl" in done.stderr) == (1, False)

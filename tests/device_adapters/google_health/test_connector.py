@@ -11,7 +11,8 @@ from device_adapters.google_health.connector import Connector
 from device_adapters.google_health.links import Links
 from device_adapters.google_health.oauth import Client, Consent
 from tests.device_adapters.google_health.mock_google import MockGoogle, civil, night
-from tests.served import TWIN, twin
+from tests.device_adapters.in_process import exported, run
+from tests.served import TWIN
 from twin_runtime.domain.errors import InputError
 
 TODAY = date(2026, 5, 30)
@@ -167,9 +168,10 @@ def test_link_sync_and_status_bring_a_day_into_the_running_twin(google, served, 
             assert linking.wait(60) == 0
         finally:
             linking.kill()
-    twin("google-health", "sync", team, "--once", env=env)
-    assert served.twin("export", team).stdout.split()[1:] == [f"anna,{yesterday},steps,9120"]
+    run("google-health", "sync", team, "--once", env=env)
+    assert exported(served, team) == [f"anna,{yesterday},steps,9120"]
 
     google.access = google.refresh = "withdrawn"
-    assert twin("google-health", "sync", team, "--once", env=env, check=False).returncode == 1
-    assert "needs to link again" in twin("google-health", "status", team, env=env).stdout
+    with pytest.raises(InputError, match="left out"):
+        run("google-health", "sync", team, "--once", env=env)
+    assert "needs to link again" in run("google-health", "status", team, env=env).stdout
