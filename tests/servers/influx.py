@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import threading
 import urllib.error
 import urllib.request
@@ -48,7 +49,7 @@ class VictoriaMetrics(Server):
 class InfluxDB(Server):
     """InfluxDB 1.6, behind a proxy that checks the token and maps `/api/v2` to its own paths."""
 
-    stop_with = 9
+    stop_with = signal.SIGKILL
 
     def __init__(self, folder):
         super().__init__(folder)
@@ -73,6 +74,7 @@ class InfluxDB(Server):
         self.base = f"http://127.0.0.1:{self.port}"
         self._proxy = ThreadingHTTPServer(("127.0.0.1", 0), _Proxy)
         self._proxy.influx = self
+        self.proxy_url = f"http://127.0.0.1:{self._proxy.server_port}"
 
     def command(self):
         return [program("influxd"), "run", "-config", "influxdb.conf"]
@@ -90,10 +92,13 @@ class InfluxDB(Server):
         """The settings that name it. Its shards are long, since each takes time to make."""
         self.query(name, f'CREATE DATABASE "{name}" WITH SHARD DURATION 520w')
         return {
-            "TWIN_INFLUX_URL": f"http://127.0.0.1:{self._proxy.server_port}",
+            "TWIN_INFLUX_URL": self.proxy_url,
             "TWIN_INFLUX_TOKEN": TOKEN,
             "TWIN_INFLUX_BUCKET": name,
         }
+
+    def write(self, bucket, line):
+        assert fetch(f"{self.base}/write?db={bucket}", line.encode())[0] == 204
 
     def query(self, bucket, statement):
         """The rows of an InfluxQL statement, as dictionaries."""

@@ -12,7 +12,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
+
+from twin_runtime.gateway.broker_url import BrokerUrl
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 _PATH = os.pathsep.join(
@@ -132,16 +135,16 @@ class Mosquitto(Server):
             "TWIN_BROKER_PASSWORD": self.password,
             "TWIN_MOSQUITTO_DIR": str(self.access),
         }
-        conf = (DEPLOY / "mosquitto" / "mosquitto.conf").read_text()
-        for deployed, here in {
-            "/var/lib/twin-mosquitto": self.access,
-            "/var/lib/mosquitto": self.folder,
-            "/etc/twin/tls": self.folder,
-            "listener 8883": f"listener {self.tls_port} 127.0.0.1",
-            "retain_available false": f"retain_available {str(allow_retained).lower()}",
-        }.items():
-            assert deployed in conf
-            conf = conf.replace(deployed, str(here))
+        conf = _deployed(
+            "mosquitto/mosquitto.conf",
+            {
+                "/var/lib/twin-mosquitto": self.access,
+                "/var/lib/mosquitto": self.folder,
+                "/etc/twin/tls": self.folder,
+                "listener 8883": f"listener {self.tls_port} 127.0.0.1",
+                "retain_available false": f"retain_available {str(allow_retained).lower()}",
+            },
+        )
         # As root it would change to a user who cannot read the folder.
         conf = f"user root\n{conf}listener {self.port} 127.0.0.1\n"
         (self.folder / "mosquitto.conf").write_text(conf)
@@ -152,13 +155,27 @@ class Mosquitto(Server):
     def command(self):
         return ["sh", DEPLOY / "mosquitto" / "run.sh", self.access, "mosquitto.conf"]
 
+    @contextmanager
+    def as_the_runtime(self):
+        client = BrokerUrl.parse(self.url).client("")
+        client.username_pw_set("twin-runtime", self.password)
+        client.connect("127.0.0.1", self.port)
+        client.loop_start()
+        try:
+            yield client
+        finally:
+            client.disconnect()
+            client.loop_stop()
+
 
 class Postgres(Server):
     stop_with = signal.SIGQUIT  # at once, as in a crash
     password = "pg-secret-of-the-tests"
 
-    def __init__(self):
+    def __init__(self, *, fsync=False):
+        """Without `fsync` it survives its own crash, though not the machine's."""
         program("initdb")
+        self._fsync = fsync
         # It refuses to run as root, and another user cannot enter pytest's folders.
         super().__init__(tempfile.mkdtemp(prefix="twin-postgres-"))
         self._numbers = itertools.count()
@@ -177,7 +194,8 @@ class Postgres(Server):
         )
 
     def command(self):
-        return [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", ""]
+        places = ["-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", ""]
+        return [program("postgres"), *places, "-c", f"fsync={self._fsync}"]
 
     def is_ready(self):
         asked = [program("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(self.port)]
@@ -192,10 +210,10 @@ class Postgres(Server):
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(statement)
 
-    def new_database(self, template="template1"):
+    def new_database(self):
         """The URL of a new database."""
         name = f"record{next(self._numbers)}"
-        self.sql(f"CREATE DATABASE {name} TEMPLATE {template}")
+        self.sql(f"CREATE DATABASE {name}")
         return self.url(name)
 
     def __exit__(self, *_):
@@ -227,3 +245,37 @@ class DaskWorker(Server):
         places = f"--host 127.0.0.1 --worker-port {self.port} --dashboard-address 127.0.0.1:0"
         options = f"--no-nanny --no-dashboard --nthreads 1 --local-directory . {places}"
         return [sys.executable, "-m", "dask", "worker", self._scheduler.address, *options.split()]
+
+
+class Nginx(Server):
+    """deploy/'s own configuration, in front of a port on loopback."""
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.ca, _ = certificate(self.folder)
+        self.url, self.behind = f"https://127.0.0.1:{self.port}", free_port()
+        site = _deployed(
+            "nginx.conf",
+            {
+                "listen 443": f"listen 127.0.0.1:{self.port}",
+                "/etc/twin/tls": self.folder,
+                "127.0.0.1:8080": f"127.0.0.1:{self.behind}",
+            },
+        )
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        scratch = " ".join(f"{kind}_temp_path tmp;" for kind in kinds)
+        main = "daemon off; master_process off; pid pid; events {}"
+        (self.folder / "nginx.conf").write_text(
+            f"{main} http {{ {scratch} access_log off; {site} }}"
+        )
+
+    def command(self):
+        return [program("nginx"), "-p", self.folder, "-c", "nginx.conf", "-e", "stderr"]
+
+
+def _deployed(name, replacements):
+    text = (DEPLOY / name).read_text()
+    for there, here in replacements.items():
+        assert there in text
+        text = text.replace(there, str(here))
+    return text

@@ -64,6 +64,8 @@ class ToClient(WriterAdapter):
         return None
 
     async def close(self) -> None:
+        if self._writer.is_closing():
+            return  # a TLS transport that has been closed twice answers nothing
         if self._writer.transport.get_write_buffer_size():
             self.abort()
         self._writer.close()

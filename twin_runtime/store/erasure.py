@@ -5,13 +5,14 @@ from datetime import datetime
 from sqlalchemy import Connection, delete, insert, select, update
 
 from twin_runtime.domain.team import Athlete
-from twin_runtime.store import roster, runs
+from twin_runtime.store import mentions, roster, runs
 from twin_runtime.store.record import Record
 from twin_runtime.store.schema.roster import athletes, erasures
 
 
 def erase(db: Connection, athlete: Athlete, now: datetime) -> None:
     """Delete every row that hangs from the athlete, and the model that holds their windows."""
+    mentions.blank_out(db, athlete)
     if db.execute(delete(athletes).where(athletes.c.key == athlete.key)).rowcount:
         row = {"key": athlete.key, "team": athlete.team, "erased_at": now, "scrubbed": False}
         db.execute(insert(erasures).values(row))

@@ -1,0 +1,1 @@
+from tests.servers.fixtures import influxdb, mosquitto, postgres, victoria  # noqa: F401

@@ -1,0 +1,136 @@
+import json
+from datetime import timedelta
+from string import Template
+
+import pytest
+
+from tests.served import eventually
+from tests.servers.deployed import FIRST_DAY, Deployed, steps
+from tests.servers.influx import TOKEN
+from tests.servers.processes import DEPLOY
+from tests.store.club import DAY, NOW, Club, part, total
+from twin_runtime.domain.readings import Score
+from twin_runtime.domain.team import DerivedScore
+from twin_runtime.gateway.publisher import Publisher
+from twin_runtime.store import counters, erasure, roster
+
+pytestmark = pytest.mark.servers
+
+
+@pytest.fixture(scope="module")
+def site(influxdb, tmp_path_factory):
+    site = Deployed(tmp_path_factory.mktemp("site") / "data", **influxdb.new_bucket("copy"))
+    site.club = Club(site.record).found()
+    site.club.fill()
+    with site:
+        yield site
+    log = site.log.read_text()
+    assert "Traceback" not in log
+    assert TOKEN not in log
+    assert influxdb.proxy_url.removeprefix("http://") not in log
+
+
+@pytest.fixture
+def rows(influxdb):
+    def rows(measurement, where="team = 'club'"):
+        return influxdb.query("copy", f"SELECT * FROM twin_{measurement} WHERE {where}")
+
+    return rows
+
+
+def daily(rows, athlete="ana"):
+    found = rows("daily", f"team = 'club' AND athlete = '{athlete}'")
+    return {row["metric"]: row["value"] for row in found}
+
+
+def test_every_kind_of_point_is_copied_with_no_name_or_text(site, rows):
+    kinds = ("daily", "score", "forecast", "advice", "alert", "run")
+    eventually(lambda: all(map(rows, kinds)))
+    assert daily(rows) == {"steps": 9000, "carbs_g": 90.5}
+    that_day = f"athlete = 'ana' AND time = '{DAY}T00:00:00Z'"
+    assert rows("score", that_day)[0]["level"] == 3
+    assert rows("forecast", that_day)[0]["p3"] == 0.5
+    assert rows("advice", that_day)[0]["gain"] == pytest.approx(0.2)
+    assert (rows("alert")[0]["rule"], rows("run")[0]["skill"]) == ("pain", 0.05)
+    everything = str([rows(kind) for kind in kinds])
+    assert not any(word in everything for word in ("Annabel", "Bodhi", "Riverside", "Sleep an"))
+
+
+def test_each_query_of_the_dashboard_finds_data(site, influxdb):
+    dashboard = json.loads((DEPLOY / "grafana/dashboards/twins.json").read_text())
+    queries = [one["query"] for one in dashboard["templating"]["list"]]
+    queries += [target["query"] for panel in dashboard["panels"] for target in panel["targets"]]
+    span = f"time >= '{DAY}T00:00:00Z' AND time <= '{NOW.date()}T23:00:00Z'"
+    chosen = {"team": "club", "athlete": "(ana|bo)", "metric": "steps", "timeFilter": span}
+    for query in queries:
+        statement = Template(query).safe_substitute(chosen)
+        eventually(lambda statement=statement: influxdb.query("copy", statement))
+
+
+def test_corrections_and_withdrawals_reach_the_copy(site, rows):
+    eventually(lambda: daily(rows))
+    site.club.send(total(steps=100, floors=2), part(8, carbs_g=None))
+    eventually(lambda: daily(rows) == {"steps": 100, "floors": 2, "carbs_g": 20.5})
+    site.club.send(total(floors=None), part(13, carbs_g=None), Score(DAY, None))
+    eventually(lambda: daily(rows) == {"steps": 100})
+    eventually(lambda: [row["athlete"] for row in rows("score")] == ["bo"])
+
+
+def test_derived_scores_follow_their_rule(site, rows):
+    club, derived = site.club, "team = 'club' AND derived = 1"
+    club.send(total(DAY - timedelta(1), readiness=8))
+    for rule, levels in ((DerivedScore(metric="readiness", cuts=(4, 7)), [3]), (None, [])):
+        club.write(roster.update_team, club.team.model_copy(update={"score_from": rule}), NOW)
+        eventually(lambda levels=levels: [r["level"] for r in rows("score", derived)] == levels)
+
+
+def test_intake_goes_on_while_influxdb_is_down_and_the_copy_catches_up(site, influxdb, rows, team):
+    coach = site.add_team(team, ["ana"])
+    influxdb.kill()
+    with Publisher(site.mqtt_url, coach, team) as gateway:
+        for number in range(700):
+            gateway.send("ana", steps(number))
+        gateway.flush()
+    eventually(lambda: "influxdb" in site.readiness()[1].get("warnings", ()))
+    assert (site.readiness()[0], site.metric('twin_up{part="influxdb"}')) == (200, 0)
+    influxdb.start()
+    eventually(lambda: len(rows("daily", f"team = '{team}'")) == 700)
+    copied = rows("daily", f"team = '{team}'")
+    assert [row["value"] for row in copied] == list(range(700))
+    assert copied[0]["time"] == f"{FIRST_DAY}T00:00:00Z"
+    eventually(lambda: site.readiness()[1] == {"status": "ready"})
+
+
+def test_an_erasure_reaches_the_copy_and_a_rebuild_mends_it(site, influxdb, rows):
+    def of_bo():
+        return influxdb.query("copy", "SELECT * FROM /.*/ WHERE athlete = 'bo'")
+
+    eventually(of_bo)
+    site.club.write(erasure.erase, site.club.athlete("bo"), NOW)
+    eventually(lambda: not of_bo())
+    right = daily(rows)
+    influxdb.query("copy", "DELETE FROM twin_daily WHERE metric = 'steps'")
+    influxdb.write("copy", "twin_daily,team=club,athlete=ana,metric=stray value=1 0")
+    assert daily(rows) != right
+    site.twin("influx", "rebuild")
+    assert (daily(rows), of_bo()) == (right, [])
+
+
+def test_a_server_that_cannot_delete_gets_the_values_and_says_what_it_keeps(victoria, tmp_path):
+    site = Deployed(tmp_path / "data", **victoria.settings)
+    club = Club(site.record).found()
+    club.fill()
+    club.send(total(floors=None))  # never copied, so there is nothing to delete
+    with site:
+        [copied] = eventually(
+            lambda: victoria.series('twin_daily_value{athlete="bo",metric="steps"}')
+        )
+        assert copied["values"] == [9000]
+        eventually(lambda: club.read(counters.under, "cursor influx"))
+        assert site.readiness()[1] == {"status": "ready"}
+        club.write(erasure.erase, club.athlete("bo"), NOW)
+        warnings = eventually(lambda: site.readiness()[1].get("warnings"))
+        assert "cannot delete" in warnings["influxdb"]
+        assert "cannot delete" in site.twin("influx", "rebuild", check=False).stderr
+        site.twin("influx", "rebuild", "--emptied")
+        eventually(lambda: site.readiness()[1] == {"status": "ready"})

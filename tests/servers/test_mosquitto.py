@@ -1,0 +1,162 @@
+import itertools
+import json
+import stat
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.served import eventually
+from tests.servers.deployed import Deployed, steps
+from tests.servers.fixtures import running
+from tests.servers.processes import Mosquitto
+from twin_runtime.domain.topics import Topic
+from twin_runtime.gateway.publisher import Publisher, encode
+from twin_runtime.store import tokens
+
+pytestmark = pytest.mark.servers
+
+
+@pytest.fixture(scope="module")
+def broker(tmp_path_factory):
+    with running(Mosquitto, tmp_path_factory.mktemp("broker"), allow_retained=True) as broker:
+        yield broker
+
+
+@pytest.fixture(scope="module")
+def site(broker, tmp_path_factory):
+    with Deployed(tmp_path_factory.mktemp("site") / "data", **broker.settings) as site:
+        eventually(lambda: site.readiness()[0] == 200)
+        yield site
+    assert site.process.returncode == 0
+    assert "Traceback" not in site.log.read_text()
+    assert broker.password not in site.log.read_text()
+
+
+@pytest.fixture
+def coach(site, team):
+    yield site.admitted(site.add_team(team, ["ana", "bo"]))
+    site.close_clients()
+
+
+def test_readings_get_receipts_and_coaches_get_forecasts(site, broker, team, coach):
+    listener, receipts = site.mqtt(coach, f"twin/v1/{team}/+/out/forecast"), []
+    with Publisher(broker.tls_url, coach, team, lambda _, one: receipts.append(one)) as gateway:
+        gateway.send("ana", steps(1))
+        gateway.send("nobody", steps(1))
+        gateway.send_raw("ana", "readings", b" " * (1024 * 1024 + 1))
+        gateway.flush()
+    assert [one.stored for one in receipts] == [1, 0, 0]
+    assert "unknown athlete" in receipts[1].rejected[0].reason
+    assert "too large" in receipts[2].rejected[0].reason
+    assert site.stored(team) == [1]
+    assert {one["sender"] for one in site.get(f"{team}/rejections", coach)} == {"broker"}
+    site.twin("athlete", "add", team, "cy")
+    eventually(lambda: listener.received("cy/out/forecast"))
+
+
+def test_the_acl_gives_each_role_exactly_its_rights(site, broker, team, coach):
+    """Every client tries every topic, and hears all that the broker lets it."""
+    wanted = [("gateway", None), ("gateway", "ana"), ("athlete", "ana")]
+    made = [coach, *(site.token(team, *one) for one in wanted), site.add_team(f"{team}x", ["ana"])]
+    site.admitted(made[-1])
+    with site.record.read() as db:
+        principals = [tokens.load(db)[token.partition(".")[0]].principal for token in made]
+    kinds = [("in", kind) for kind in ("readings", "fitbit", "score")]
+    kinds += [("out", kind) for kind in ("receipt", "forecast", "advice", "alert", "plan")]
+    topics = [
+        Topic(one_team, athlete, direction, kind, request)
+        for one_team, athlete in itertools.product((team, f"{team}x"), ("ana", "bo"))
+        for direction, kind in kinds
+        for request in ((None, "r1") if direction == "in" else (None,))
+    ]
+    clients = [site.mqtt(token, "#") for token in made]
+    assert site.mqtt("").connack.is_failure
+    for number, client in enumerate(clients):
+        for topic in topics:
+            sent = client.paho.publish(str(topic), f"probe {number}", qos=1)
+        sent.wait_for_publish(60)
+    with broker.as_the_runtime() as own:
+        for topic in topics:
+            own.publish(str(topic), "probe runtime", qos=1).wait_for_publish(60)
+
+    said = {(t, f"probe {n}") for t in topics for n, p in enumerate(principals) if p.may_write(t)}
+    said |= {(topic, "probe runtime") for topic in topics if topic.direction == "out"}
+    for principal, client in zip(principals, clients, strict=True):
+        client.subscribe("twin/v1/nothing")  # its answer comes after all earlier deliveries
+        heard = {(m.topic, m.payload.decode()) for m in client.messages if b"probe" in m.payload}
+        assert heard == {(str(topic), text) for topic, text in said if principal.may_read(topic)}
+    assert stat.S_IMODE((broker.access / "passwords").stat().st_mode) == 0o640
+
+
+def test_a_revocation_closes_the_tokens_connections(site, team, coach):
+    token = site.admitted(site.token(team, "gateway"))
+    gateway, other = site.mqtt(token), site.mqtt(coach)
+    with site.record.write() as db:
+        tokens.revoke(db, team, token.partition(".")[0], datetime.now(UTC))
+    eventually(lambda: gateway.closed)
+    assert site.mqtt(token).connack.is_failure
+    assert not other.closed
+
+
+def test_a_gateway_loses_nothing_when_the_broker_is_killed(site, broker, team, coach):
+    with Publisher(broker.url, coach, team) as gateway:
+        for number in range(1500):
+            gateway.send("ana", steps(number))
+            if number == 700:
+                broker.kill()
+                eventually(lambda: "broker" in site.readiness()[1].get("faults", ()))
+                broker.start()
+        gateway.flush()
+    assert site.stored(team) == list(range(1500))
+    assert site.readiness()[0] == 200
+
+
+def test_the_broker_holds_readings_while_the_runtime_is_down_and_retained_ones_do_no_harm(
+    site, team, coach
+):
+    gateway = site.mqtt(coach)
+    gateway.paho.publish(f"twin/v1/{team}/bo/in/readings", encode(steps(1)), 1, retain=True)
+    eventually(lambda: site.stored(team, "bo") == [1])
+    corrected = {**json.loads(encode(steps(1)))[0], "values": {"steps": 2}}
+    gateway.publish(f"{team}/bo/in/readings", corrected)
+    eventually(lambda: site.stored(team, "bo") == [2])
+
+    for number in range(1500):
+        sent = gateway.paho.publish(f"twin/v1/{team}/ana/in/readings", encode(steps(number)), 1)
+        if number == 200:
+            eventually(lambda: site.stored(team))
+            site.kill()
+    sent.wait_for_publish(60)
+    site.start()
+    eventually(lambda: site.stored(team) == list(range(1500)))
+    with Publisher(site.mqtt_url, coach, team) as later:
+        later.send("ana", steps(1))
+        later.flush()
+    assert site.stored(team, "bo") == [2]
+
+
+def test_the_runtime_speaks_3_1_1_over_tls_with_files_that_the_command_wrote(mosquitto, tmp_path):
+    url = f"{mosquitto.tls_url}&protocol=3.1.1"
+    site = Deployed(tmp_path / "data", TWIN_BROKER=url, TWIN_BROKER_PASSWORD=mosquitto.password)
+    coach = site.add_team("t", ["ana"])
+    site.twin("mosquitto", mosquitto.access)
+    with site:
+        eventually(lambda: site.readiness()[0] == 200)
+        with Publisher(mosquitto.url, coach, "t") as gateway:
+            gateway.send("ana", steps(5))
+            gateway.flush()
+        assert site.stored("t") == [5]
+
+        # A message that fails every commit is rejected, and holds up no other.
+        with site.record.write() as db:
+            db.exec_driver_sql(
+                "CREATE TRIGGER faulty BEFORE INSERT ON readings WHEN new.value = 7 "
+                "BEGIN SELECT raise(ABORT, 'faulty'); END"
+            )
+        receipts = []
+        with Publisher(mosquitto.url, coach, "t", lambda _, one: receipts.append(one)) as gateway:
+            for number in (6, 7, 8):
+                gateway.send("ana", steps(number))
+            gateway.flush()
+        assert [one.stored for one in receipts] == [1, 0, 1]
+        assert site.stored("t") == [5, 6, 8]

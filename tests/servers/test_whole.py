@@ -1,0 +1,108 @@
+"""The cluster's parts together, against the defaults."""
+
+import csv
+import io
+import threading
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.served import eventually, twin
+from tests.servers.deployed import Deployed, steps
+from tests.store.club import Club
+from twin_runtime.domain.readings import Reading
+from twin_runtime.gateway.publisher import Publisher
+
+pytestmark = pytest.mark.servers
+
+
+def test_pmdata_through_mosquitto_into_postgresql_and_influxdb_equals_the_defaults(
+    real_data, mosquitto, postgres, influxdb, tmp_path
+):
+    cluster = {"TWIN_DATABASE_URL": postgres.new_database(), **mosquitto.settings}
+    exports = []
+    with ExitStack() as stack:
+        for name, settings in (("cluster", cluster | influxdb.new_bucket("pm")), ("laptop", {})):
+            site = stack.enter_context(Deployed(tmp_path / name, **settings))
+            people = [f"p{number:02}" for number in range(1, 17)]
+            coach = site.admitted(site.add_team("pm", people, zone="Europe/Oslo"))
+            eventually(lambda site=site: site.readiness()[0] == 200)
+            twin("replay", "pm", real_data / "pmdata", "--broker", site.mqtt_url, "--token", coach)
+            exports.append(site.twin("export", "pm").stdout)
+        assert exports[0] == exports[1]
+        exported = {
+            (row["athlete"], row["day"], row["metric"]): float(row["value"])
+            for row in csv.DictReader(io.StringIO(exports[0]))
+        }
+        assert len(exported) > 30_000
+
+        def is_copied():
+            rows = influxdb.query("pm", "SELECT value, athlete, metric FROM twin_daily")
+            copy = {(r["athlete"], r["time"][:10], r["metric"]): r["value"] for r in rows}
+            return copy == pytest.approx(exported, rel=1e-9, abs=1e-6)
+
+        eventually(is_copied)
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_a_backup_taken_under_load_restores_to_a_working_system(database, request, tmp_path):
+    def settings():
+        if database == "sqlite":
+            return {}
+        return {"TWIN_DATABASE_URL": request.getfixturevalue("postgres").new_database()}
+
+    file, done, receipts = tmp_path / "backup", threading.Event(), []
+    with Deployed(tmp_path / "old", **settings()) as old:
+        coach = old.add_team("t", ["ana", "bo"])
+
+        def load():
+            with Publisher(
+                old.mqtt_url, coach, "t", lambda _, one: receipts.append(one)
+            ) as gateway:
+                for number in range(30_000):
+                    gateway.send("ana", [minute(number)])
+                    if done.wait(0.005):
+                        break
+
+        (loader := threading.Thread(target=load)).start()
+        try:
+            before = eventually(lambda: len(receipts) > 50 and len(receipts))
+            old.twin("backup", file)
+            assert loader.is_alive()
+            assert len(receipts) > before
+        finally:
+            done.set()
+            loader.join()
+        old.twin("athlete", "erase", "t", "bo")
+
+    new = Deployed(tmp_path / "new", **settings())
+    assert "1 erased" in new.twin("restore", file, "--ledger", old.data / "ledger.json").stderr
+    with new:
+        # Each reading adds one to both, so they are equal only if the backup is one moment.
+        restored = sum(new.stored("t"))
+        assert before <= restored == sum(new.stored("t", metric="carbs_g"))
+        with Publisher(new.mqtt_url, coach, "t") as gateway:
+            gateway.send("ana", steps(7))
+            gateway.flush()
+        assert sum(new.stored("t")) == restored + 7
+        eventually(lambda: new.get("t/athletes/ana/forecast", coach))
+        assert new.get("t/athletes/bo/days", coach) is None
+
+
+def minute(number):
+    at = datetime(2024, 1, 1, tzinfo=UTC) + timedelta(minutes=10 * number)
+    return Reading("watch", {"steps": 1, "carbs_g": 1}, at=at)
+
+
+def test_a_moved_record_is_used_only_where_it_now_lives(postgres, tmp_path, monkeypatch):
+    site = Deployed(tmp_path / "data")
+    Club(site.record).found().fill()
+    site.record.close()
+    before = site.twin("export", "club").stdout
+    with monkeypatch.context() as moved:
+        moved.setenv("TWIN_DATABASE_URL", postgres.new_database())
+        site.twin("move-record")
+        assert site.twin("export", "club").stdout == before
+    refused = site.twin("team", "add", "t", "--timezone", "UTC", check=False)
+    assert "has moved to PostgreSQL" in refused.stderr
