@@ -162,6 +162,8 @@ def open_zip(file: InputFile, stream: IO[bytes]) -> zipfile.ZipFile:
     except (*_DAMAGE, ValueError, NotImplementedError):
         raise InputError(f"{file.place}: the ZIP is damaged or incomplete") from None
     members = archive.infolist()
+    if any(member.header_offset < 0 for member in members):
+        raise InputError(f"{file.place}: the ZIP is damaged or incomplete")
     sizes = [(member.file_size, member.compress_size) for member in members]
     for unpacked, packed in [*sizes, (sum(size for size, _ in sizes), file.size)]:
         if unpacked > max(10 * MB, packed * MAX_COMPRESSION_RATIO):

@@ -222,7 +222,7 @@ def _workbook_rows(rows: Iterator[tuple[object, ...]]) -> Iterator[Row]:
         for line, values in enumerate(rows, start=1):
             if cells := _tidy([_cell_text(value) for value in values]):
                 yield Row(line, cells)
-    except (SyntaxError, ValueError, IndexError):
+    except Exception:  # openpyxl has no error of its own for a broken file
         raise UnreadableError("the workbook is damaged") from None
 
 

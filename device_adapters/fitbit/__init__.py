@@ -16,9 +16,11 @@ def _read(export: Export) -> None:
     account = Account(export)
     kinds: dict[ModuleType, dict[InputFile, str]] = {format: {} for format in _FORMATS}
     for file in export.files:  # an archive has thousands, so no preview is kept
-        preview = Preview(file)
-        format, kind = next((f, kind) for f in _FORMATS if (kind := f.kind_of(preview)))
-        kinds[format][file] = kind
+        preview = Preview(file, whole=export.is_message)
+        for format in _FORMATS:
+            if kind := format.kind_of(preview):
+                kinds[format][file] = kind
+                break
     for format in _FORMATS:
         format.read(kinds[format], account)
     account.finish()

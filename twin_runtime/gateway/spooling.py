@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -42,7 +43,7 @@ class Gateway:
         self.spool = Spool(Path(spool), check_id(team))
         self.stored = self.rejected = 0
         """How many values the receipts have confirmed, and how many they refused for good."""
-        self._connect = lambda: Publisher(broker_url, token, team, self._note, patience_s=30)
+        self._connect = partial(Publisher, broker_url, token, team, self._note, patience_s=30)
         self._report, self._retry_after_s = report, retry_after_s
         self._said: dict[str, float] = {}
         self._receipts: dict[str, Receipt] = {}
