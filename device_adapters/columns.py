@@ -25,7 +25,8 @@ _ROLES = {
     "spieler spielerin joueur jugador giocatore atleta athlet spiller spelare speler utøver "
     "navn namn naam nom nombre nome id",
     DAY: "day date session_date training_date activity_date calendar_date local_date datum dato "
-    "fecha data tag dag jour dia datetime date_time timestamp zeitstempel submitted_at start_time",
+    "full_date effective_time_frame fecha data tag dag jour dia "
+    "datetime date_time timestamp zeitstempel submitted_at start_time",
     TIME: "time time_of_day uhrzeit",
     FIRST_NAME: "first_name firstname given_name",
     LAST_NAME: "last_name lastname surname family_name",
@@ -132,6 +133,11 @@ def mapped(header: str, options: FileOptions) -> str | None:
     """What the saved mapping says about a header, whatever its case and punctuation."""
     columns = options.mapping.columns
     return next((target for own, target in columns.items() if key(own) == key(header)), None)
+
+
+def names_people(keys: Sequence[str]) -> bool:
+    """Whether a header has a column for the person, which no app's own export has."""
+    return not set(ROLES[ATHLETE]).isdisjoint(keys)
 
 
 def check_mapping(options: FileOptions) -> None:

@@ -6,6 +6,7 @@ from datetime import date
 from statistics import fmean
 
 from device_adapters.adapter import Adapter, Export
+from device_adapters.columns import names_people
 from device_adapters.dates import Dates
 from device_adapters.faults import UnreadableError, quoted
 from device_adapters.options import EVERYONE
@@ -20,7 +21,8 @@ _MOODS = {label: float(mood) for labels in _DEFAULTS for mood, label in enumerat
 
 
 def _is_header(keys: Sequence[str]) -> bool:
-    return "mood" in keys and ("full_date" in keys or {"year", "date", "weekday"} <= set(keys))
+    is_dated = "full_date" in keys or {"year", "date", "weekday"} <= set(keys)
+    return is_dated and "mood" in keys and not names_people(keys)
 
 
 def _plain(label: str) -> str:

@@ -6,7 +6,7 @@ from datetime import date
 from functools import partial
 
 from device_adapters.adapter import Adapter, Export
-from device_adapters.columns import ATHLETE, ROLES
+from device_adapters.columns import names_people
 from device_adapters.dates import Dates
 from device_adapters.faults import UnreadableError
 from device_adapters.numbers import Numbers
@@ -28,7 +28,7 @@ _HEADERS = {
 
 
 def _is_diary(keys: Sequence[str]) -> bool:
-    return ("date" in keys or "day" in keys) and set(ROLES[ATHLETE]).isdisjoint(keys)
+    return ("date" in keys or "day" in keys) and not names_people(keys)
 
 
 def _is_meals(keys: Sequence[str]) -> bool:

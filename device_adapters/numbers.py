@@ -11,7 +11,7 @@ from device_adapters.sheets import Row, Sheet
 from twin_runtime.domain.catalogue import Metric
 
 _BLANKS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", "."])
-_NUMBER = re.compile(r"([-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*([^\W\d]*)\.?")
+_NUMBER = re.compile(r"([-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*(%|[^\W\d]*)\.?")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WRITTEN_WITH = {
@@ -34,6 +34,7 @@ _UNITS = (
     ("min", 60, "h hr hrs hour hours"),
     ("min", 1 / 60, "s sec secs seconds"),
     ("min", 1 / 60_000, "ms"),
+    ("%", 1, "%"),
     ("bpm", 1, "bpm count/min"),
     ("", 1, "count steps au"),
 )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from device_adapters.adapter import Adapter, Export
+from device_adapters.columns import names_people
 from device_adapters.dates import Dates
 from device_adapters.faults import UnreadableError
 from device_adapters.numbers import Numbers
@@ -16,6 +17,8 @@ _ANSWERS = {name: name for name in (*_RATINGS, "readiness")} | {
 
 
 def _is_header(keys: Sequence[str]) -> bool:
+    if names_people(keys):
+        return False
     if "effective_time_frame" in keys:
         return "injuries" in keys or not _ANSWERS.keys().isdisjoint(keys)
     return {"end_date_time", "perceived_exertion", "duration_min"} <= set(keys)

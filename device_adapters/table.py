@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime, time
 from functools import partial
 from itertools import filterfalse
@@ -75,7 +76,12 @@ def why_not(preview: Preview) -> str:
 
 
 def _read(export: Export) -> None:
-    for sheet in read_sheets(export.files[0], partial(_is_header, export.options)):
+    # With no team, a title such as "Date, printed" passes for a header. A surer one comes first.
+    file, is_sure = export.files[0], partial(_is_header, replace(export.options, standalone=False))
+    is_header = (
+        is_sure if Preview(file).has_header(is_sure) else partial(_is_header, export.options)
+    )
+    for sheet in read_sheets(file, is_header):
         _TableReader(export, sheet).read()
 
 
@@ -160,11 +166,12 @@ class _TableReader:
         """Store a value. A second row for one day is a second session, check-in or correction."""
         metric = self.options.profile.by_name.get(name)
         earlier = totals.get(day, name)
+        is_part = metric and (metric.time_of_day is TimeOfDay.SESSION or "meal" in self.sheet.keys)
         if metric and earlier is not None and metric.aggregation is Aggregation.MAX:
             value = max(value, earlier)
         if metric and moment and metric.time_of_day is TimeOfDay.MORNING:
             totals.check_in(moment, {name: value}, place)
-        elif metric and metric.accumulates and (moment or metric.time_of_day is TimeOfDay.SESSION):
+        elif metric and metric.accumulates and (moment or is_part):
             totals.add(day, {name: value}, place)
         else:
             if earlier not in (None, value) and not moment:

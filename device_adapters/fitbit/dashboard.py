@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 
+from device_adapters.columns import names_people
 from device_adapters.dates import Dates, is_date
 from device_adapters.fitbit.account import FOOD, Account
 from device_adapters.inputs import InputFile
@@ -41,7 +42,7 @@ _TRANSLATED = {
 
 
 def _is_header(keys: Sequence[str]) -> bool:
-    if not {"athlete", "player", "name", "id"}.isdisjoint(keys):
+    if names_people(keys):
         return False
     return (
         {"calories_burned", "minutes_sedentary"} <= set(keys)

@@ -56,6 +56,7 @@ AS_SAVED = {
         "6.5", "６．５"
     ),
     "a name in another case": CLEAN + "ÅSE,2026-05-04,9120,6.5\n",
+    "a title that looks like a header": "Date,Printed\n" + CLEAN,
     "day first": dated("4/5/2026", "14/5/2026"),
     "month first": dated("5/4/26", "5/14/26"),
     "month names": dated("Mon 4 May 2026", '"May 14th, 2026"'),
@@ -245,3 +246,23 @@ def test_a_stray_quote_spoils_only_its_own_line(convert):
 def test_a_metrics_own_name_outranks_a_spelling_and_prepared_rows_are_no_fault(convert):
     result = convert("day,load,training_load\n2026-05-04,-1,300\n2027-05-04,,\n")
     assert (result.days, result.problems) == ({"05-04": {"load": -1, "training_load": 300}}, [])
+
+
+@pytest.mark.parametrize(
+    ("header", "metric"),
+    [
+        ("Date,Minutes Sedentary,Calories Burned", "sedentary_min"),
+        ("full_date,mood,time", "mood"),
+        ("effective_time_frame,readiness,other", "readiness"),
+        ("Date,Energy (kcal),Meal", "calories_in_kcal"),
+    ],
+)
+def test_a_squads_table_in_an_apps_words_keeps_its_people_apart(convert, header, metric):
+    result = convert(f"Participant,{header}\na,2026-05-04,3\nb,2026-05-04,4\n")
+    assert result.everyone == {"a": {"05-04": {metric: 3}}, "b": {"05-04": {metric: 4}}}
+
+
+def test_a_tables_meals_add_up_and_a_percentage_is_a_number(convert):
+    text = "athlete,day,meal,carbs_g,sleep.efficiency\n"
+    text += "a,2026-05-04,tea,30,93 %\na,2026-05-04,lunch,70,\n"
+    assert convert(text).days == {"05-04": {"carbs_g": 100, "sleep.efficiency": 93}}
