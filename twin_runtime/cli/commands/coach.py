@@ -1,5 +1,6 @@
 """`twin coach`."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -15,34 +16,40 @@ commands.add_typer(
 
 _WHO = typer.Argument(metavar="COACH", help="The coach's id or sign-in name.")
 Url = Annotated[
-    str,
+    str | None,
     typer.Option("--url", envvar="TWIN_PUBLIC_URL", help="Where people reach `twin serve`."),
 ]
-_DEFAULT_URL = "http://127.0.0.1:8080"
+
+
+def _address(url: str | None) -> str:
+    if url is None:
+        url = f"http://127.0.0.1:{os.environ.get('TWIN_HTTP_PORT', 8080)}"
+        messages.print(f"Assuming that the server is at {url}; --url names another address.")
+    return url
 
 
 @coach_commands.command()
 def link(
     team: TeamId,
     coach: Annotated[str | None, _WHO] = None,
-    url: Url = _DEFAULT_URL,
+    url: Url = None,
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Print a one-time sign-in link: for a team's first coach, or one who lost their password."""
     from twin_runtime.service.links import sign_in_link
 
     with changing(data) as (db, _):
-        address = sign_in_link(db, url, team, now(), coach)
+        address = sign_in_link(db, _address(url), team, now(), coach)
     print(address)
 
 
 @coach_commands.command()
-def invite(team: TeamId, url: Url = _DEFAULT_URL, data: Data = DEFAULT_DATA) -> None:
+def invite(team: TeamId, url: Url = None, data: Data = DEFAULT_DATA) -> None:
     """Print a one-time link that makes whoever opens it a further coach."""
     from twin_runtime.service.links import invitation_link
 
     with changing(data) as (db, roster):
-        address = invitation_link(db, url, roster.team(team).id, now())
+        address = invitation_link(db, _address(url), roster.team(team).id, now())
     print(address)
 
 

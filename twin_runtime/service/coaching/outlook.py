@@ -80,18 +80,12 @@ def sliders(window: Window) -> list[Slider]:
     return found
 
 
-def frozen_beside_scores(
+def frozen(
     team: Team, history: History, forecasts: Mapping[date, Forecast], now: datetime
-) -> list[tuple[Forecast, int | None]]:
-    """Each forecast that can no longer change, with the score that came. `now` is local."""
-    still_open = open_days(team, history, now)
-    return [
-        (forecast, history.score_on(day))
-        for day, forecast in forecasts.items()
-        if day <= now.date()
-        and day not in still_open
-        and (team.schedule.trains_on(day) or history.score_on(day))
-    ]
+) -> dict[date, Forecast]:
+    """The forecasts that can no longer change. `now` is local."""
+    first_open = open_days(team, history, now)[0]
+    return {day: one for day, one in forecasts.items() if day < first_open and day <= now.date()}
 
 
 @dataclass(frozen=True)
@@ -110,7 +104,7 @@ def past_trainings(
     now: datetime,
 ) -> list[Training]:
     """Those with a score or an absence, newest first. An unscored one would show its forecast."""
-    frozen = {one.day: one for one, _ in frozen_beside_scores(team, history, forecasts, now)}
+    said = frozen(team, history, forecasts, now)
     absent = {day for _, day in absences}
     days = sorted({*history.scored_days(), *absent}, reverse=True)
-    return [Training(day, frozen.get(day), history.score_on(day), day in absent) for day in days]
+    return [Training(day, said.get(day), history.score_on(day), day in absent) for day in days]

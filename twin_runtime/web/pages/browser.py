@@ -27,11 +27,6 @@ HEADERS = {
 }
 
 
-def root_of(public_url: str) -> str:
-    """The path under which a reverse proxy serves the app; usually empty."""
-    return urlsplit(public_url).path.rstrip("/")
-
-
 def set_cookie(
     response: web.StreamResponse,
     public_url: str,
@@ -44,7 +39,6 @@ def set_cookie(
         name,
         value,
         max_age=0 if not value else None if lasts is None else int(lasts.total_seconds()),
-        path=root_of(public_url) or "/",
         secure=urlsplit(public_url).scheme == "https",
         httponly=True,
         samesite="Lax",

@@ -49,11 +49,11 @@ def questions(profile: Profile, consent: frozenset[str]) -> list[Question]:
 
 def read_answers(form: Form, asked: list[Question]) -> dict[str, float]:
     """Any question may be skipped. A flag that is not ticked is a no."""
-    answers = {
-        metric.name: answer
-        for metric in (question.metric for question in asked)
-        if (answer := form.number(metric.name, metric.label, metric.low, metric.high)) is not None
-    }
+    answers = {}
+    for metric in (question.metric for question in asked):
+        read = form.hours if metric.unit == "h" else form.number
+        if (answer := read(metric.name, metric.label, metric.low, metric.high)) is not None:
+            answers[metric.name] = answer
     if not answers:
         raise InputError("answer at least one question")
     return {question.metric.name: 0.0 for question in asked if question.is_flag} | answers

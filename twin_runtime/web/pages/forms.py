@@ -1,6 +1,7 @@
 """What people typed, read with messages that name the field."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from datetime import date
@@ -47,6 +48,10 @@ class Form:
     ) -> float | None:
         if not (text := self[name].strip()):
             return None
+        if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
+            raise InputError(
+                f"{label} is unclear: leave out a thousands mark, or give two decimals"
+            )
         try:
             # Many phones offer only a decimal comma.
             number = float(text.replace(",", "."))
@@ -57,6 +62,13 @@ class Form:
         if not low <= number <= high:
             raise InputError(f"{label} must be from {low:g} to {high:g}")
         return number
+
+    def hours(self, name: str, label: str, low: float, high: float) -> float | None:
+        """A number of hours, which may be written 7:30 or 7 h 30."""
+        if clock := re.fullmatch(r"(\d\d?) ?[:h] ?([0-5]\d)?", self[name].strip().lower()):
+            hours = int(clock[1]) + int(clock[2] or 0) / 60
+            return Form({name: f"{hours:.2f}"}).number(name, label, low, high)
+        return self.number(name, label, low, high)
 
     def whole(self, name: str) -> int:
         """An id or an index that one of our own pages wrote."""

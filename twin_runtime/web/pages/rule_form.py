@@ -41,7 +41,7 @@ def from_form(form: Form, profile: Profile) -> Draft:
     """The draft as it was typed, after the button that was pressed."""
     return {
         "name": form["name"],
-        "severity": form["severity"],
+        "severity": form["severity"] or "warning",
         "note": form["note"],
         "tell_athlete": "tell_athlete" in form,
         "when": _read_group(form, "when", profile),
@@ -67,6 +67,10 @@ def _read_group(form: Form, path: str, profile: Profile) -> Draft:
             is_group = may_nest and form[f"{member}.kind"] == "group"
             conditions.append((_read_group if is_group else _leaf)(form, member, profile))
     conditions = [one for one in conditions if one.get("conditions") != []]
+    if f"{path}.by" in form:
+        conditions = [
+            one | {"by": form[f"{path}.by"]} if "by" in one else one for one in conditions
+        ]
     if form["add"] == path:
         conditions.append(_leaf(Form({}), "", profile))
     if form["add_group"] == path and may_nest:

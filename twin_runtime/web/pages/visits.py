@@ -47,11 +47,12 @@ class Visit:
 
     cookie = browser.VISITOR
     layout = "layout_plain.html"
+    base = ""
+    """What the paths of this visitor's pages start with."""
 
     def __init__(self, request: web.Request) -> None:
         self.request = request
         self.runtime = request.app[RUNTIME]
-        self.root = self.base = browser.root_of(self.runtime.public_url)
         self.secret = request.cookies.get(self.cookie) or secrets.token_urlsafe(24)
         self.query = Form(request.query)
         self.form = Form({})
@@ -175,7 +176,7 @@ class TeamVisit(CoachVisit, _InTeam):
         if principal is None:
             raise Refused(404, NOT_FOUND)
         self.principal, self.team = principal, self.roster.teams[principal.team]
-        self.base = f"{self.root}/teams/{self.team.id}"
+        self.base = f"/teams/{self.team.id}"
         everyone = self.roster.members[self.team.id].values()
         self.members = sorted(everyone, key=lambda athlete: athlete.name.casefold())
 
@@ -203,6 +204,7 @@ class AthleteVisit(_InTeam):
 
     cookie = browser.ATHLETE
     layout = "layout_athlete.html"
+    base = "/me"
 
     async def admit(self) -> None:
         principal = await self.athlete_of(self.secret)
@@ -213,7 +215,6 @@ class AthleteVisit(_InTeam):
         roster = self.runtime.directory.roster
         self.principal, self.team = principal, roster.teams[principal.team]
         self.athlete = roster.athlete(principal.team, principal.athlete)
-        self.base = f"{self.root}/me"
 
     @property
     def now(self) -> datetime:

@@ -1,10 +1,7 @@
 """The model page: is it beating "same as usual"?"""
 
 from aiohttp import web
-from sqlalchemy import Connection
 
-from twin_runtime.service.coaching import live_skill
-from twin_runtime.service.coaching.live_skill import LiveSkill
 from twin_runtime.store import runs
 from twin_runtime.web.pages.routing import TEAM, Pages
 from twin_runtime.web.pages.visits import TeamVisit
@@ -14,14 +11,14 @@ pages = Pages()
 
 @pages.get(TEAM + "/model")
 async def model(visit: TeamVisit) -> web.Response:
-    def judge(db: Connection) -> LiveSkill | None:
-        return live_skill.live_skill(db, visit.team, visit.histories(db), visit.now)
+    # SciPy is slow to import, and nothing else that the server starts with needs it.
+    from twin_runtime.service.coaching.live_skill import FEWEST_SCORES, FEWEST_WEEKS, live_skill
 
-    current = visit.runtime.models.of(visit.team)
+    team, current = visit.team, visit.runtime.models.of(visit.team)
     return await visit.page(
         "model",
-        live=await visit.read(judge),
-        needed=(live_skill.FEWEST_SCORES, live_skill.FEWEST_WEEKS),
+        live=await visit.read(lambda db: live_skill(db, team, visit.histories(db), visit.now)),
+        needed=(FEWEST_SCORES, FEWEST_WEEKS),
         still_learning=current.forecaster.still_learning,
         evidence=current.evidence,
         runs=await visit.read(runs.recent, visit.team.id, 8),

@@ -8,7 +8,7 @@ from twin_runtime.advice.limits import NO_LIMIT, Limit
 from twin_runtime.domain.errors import InputError
 from twin_runtime.domain.team import parse_zone
 from twin_runtime.service.coaching import enrolment
-from twin_runtime.store import attendance, erasure, limits, mentions, roster
+from twin_runtime.store import attendance, erasure, limits, roster
 from twin_runtime.store.attendance import Break
 from twin_runtime.web.pages import team_form
 from twin_runtime.web.pages.forms import one_line
@@ -97,7 +97,6 @@ async def erase(visit: TeamVisit) -> web.Response:
     )
     if typed.casefold() != name.casefold():
         raise InputError("to erase someone, type their name as it stands on the roster")
-    await visit.write(mentions.blank_out, athlete)
     await visit.write(erasure.erase, athlete, visit.now)
     await visit.request.app[UPLOADS].sweep()
     scrubbed = await asyncio.to_thread(erasure.scrub, visit.runtime.database.record)

@@ -11,6 +11,12 @@ const markOf = (row) => row.querySelector("[aria-pressed=true]")?.value ?? "";
 // Marks are sent one after another, so that the last tap is also the last to arrive.
 const inTurn = (step) => (queue = queue.then(step));
 
+async function whyNot(response) {
+  if (!response) return "Not saved. Check your connection, and tap again.";
+  const page = new DOMParser().parseFromString(await response.text().catch(() => ""), "text/html");
+  return page.querySelector("[role=alert]")?.textContent ?? "Not saved. Reload the page.";
+}
+
 async function save(row, mark) {
   const [marks, fault] = [row.querySelector(".marks"), row.querySelector(".fault")];
   const body = new URLSearchParams(new FormData(row));
@@ -24,8 +30,7 @@ async function save(row, mark) {
   }).catch(() => null);
   marks.ariaBusy = "false";
   const saved = response?.status === 204;
-  const advice = response ? "Reload the page." : "Check your connection, and tap again.";
-  fault.textContent = saved ? "" : `Not saved. ${advice}`;
+  fault.textContent = saved ? "" : await whyNot(response);
   if (saved) for (const button of buttons(row)) button.ariaPressed = button.value === mark;
   return saved;
 }

@@ -1,0 +1,169 @@
+"""A coach's first evening and first training day, in Chromium."""
+
+import os
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.served import Served, eventually
+from tests.web.pages.people import PASSWORD
+
+pytestmark = pytest.mark.browser
+
+SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
+PATIENCE_MS = 90_000
+_QUIET = "gpu quic background-networking component-update sync"
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    path = next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+    if path is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no Chromium on PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=path,
+            args=[f"--disable-{feature}" for feature in _QUIET.split()],
+            chromium_sandbox=hasattr(os, "geteuid") and os.geteuid() != 0,
+        )
+
+
+@pytest.fixture
+def device(chromium):
+    """Opens a device with no cookies. Any script error, or breach of the CSP, fails the test."""
+    contexts, faults = [], []
+
+    def new(size):
+        context = chromium.new_context(viewport=SIZES[size], timezone_id="Europe/Oslo")
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on(
+            "console", lambda said: "Content Security" in said.text and faults.append(said.text)
+        )
+        return page
+
+    yield new
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def press(page, name, role="button"):
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+    page.get_by_role(role, name=name).first.click()
+
+
+def tab(page, name):
+    page.get_by_role("navigation").get_by_role("link", name=name, exact=True).click()
+
+
+def sign_in_by_link(page, served, team):
+    page.goto(served.twin("coach", "link", team, "--url", served.http_url).stdout.strip())
+    press(page, "Sign in")
+
+
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("size", SIZES)
+def test_from_an_empty_folder_to_a_new_rules_alert(device, tmp_path, size):
+    with Served(tmp_path / "data") as site:
+        coach = device(size)
+        coach.goto(eventually(lambda: re.search(r"http\S+/welcome/\S+", site.log.read_text()))[0])
+        coach.get_by_label("Your name").fill("Head coach")
+        coach.get_by_label("sign-in name").fill("coach@example.org")
+        coach.get_by_label("Password").fill(PASSWORD)
+        coach.get_by_label("Team name").fill("Under 17")
+        expect(coach.get_by_label("Time zone")).to_have_value("Europe/Oslo")
+        for day in coach.get_by_role("checkbox").all():
+            day.check()
+        coach.get_by_label("Athletes’ names").fill("Åse\nBo\n")
+        press(coach, "Create the team")
+
+        press(coach, "Record consent", "link")
+        coach.get_by_label("Who consented for Åse").select_option("guardian")
+        coach.get_by_label("Guardian of Åse").fill("Her mother")
+        coach.get_by_label("Who consented for Bo").select_option("self")
+        press(coach, "Record consent")
+        press(coach, "Hand out links", "link")
+        press(coach, "Make the links")
+        expect(coach.locator("svg.qr")).to_have_count(2)
+        link = coach.get_by_role("textbox", name="Link for Åse").input_value()
+
+        tab(coach, "Rules")
+        press(coach, "New rule", "link")
+        coach.get_by_label("Measure").select_option("soreness")
+        expect(coach.get_by_label("Limit")).to_have_value("3")
+        coach.get_by_label("Limit").fill("2")
+        expect(coach.locator("#preview")).to_contain_text("Alert when soreness rating is below 2.")
+        coach.get_by_label("Name").fill("Very sore")
+        press(coach, "Save the rule")
+        tab(coach, "Board")
+
+        athlete = device(size)
+        athlete.goto(link)
+        press(athlete, "Open my page")
+        athlete.get_by_role("group", name="How are your muscles?").get_by_label("1").check()
+        press(athlete, "Send")
+        expect(athlete.get_by_text("You have checked in today")).to_be_visible()
+
+        # The board was opened before the check-in, and is not reloaded.
+        expect(coach.get_by_role("article")).to_contain_text(re.compile("Åse.*Very sore", re.S))
+        press(coach, "Acknowledge")
+        expect(coach.get_by_text("Keeping an eye on")).to_be_visible()
+
+        tab(coach, "Score")
+        marks = coach.get_by_role("group", name="Åse")
+        marks.get_by_role("button", name="Good").click()
+        marks.get_by_role("button", name="Poor").click()
+        coach.get_by_role("group", name="Bo").get_by_role("button", name="Absent").click()
+        expect(coach.get_by_text("2 of 2 done")).to_be_visible()
+        for _ in range(2):
+            press(coach, "Undo")
+        expect(marks.get_by_role("button", pressed=True)).to_have_text("Good")
+
+        later = device(size)
+        later.goto(coach.url)
+        later.get_by_label("sign-in name").fill("coach@example.org")
+        later.get_by_label("Password").fill(PASSWORD)
+        press(later, "Sign in")
+        expect(later.get_by_role("button", pressed=True)).to_have_text(["Good"])
+
+
+def test_the_keyboard_scores_and_a_lost_connection_is_not_shown_as_saved(
+    device, served, team, token
+):
+    page = device("desktop")
+    sign_in_by_link(page, served, team)
+    tab(page, "Score")
+    page.wait_for_load_state()
+    page.keyboard.type("3a")
+    expect(page.get_by_role("button", pressed=True)).to_have_text(["Good", "Absent"])
+    page.keyboard.type("u")
+    expect(page.get_by_role("button", pressed=True)).to_have_text(["Good"])
+    page.context.set_offline(True)
+    page.keyboard.type("1")
+    expect(page.get_by_text("Not saved")).to_be_visible()
+    expect(page.get_by_role("button", pressed=True)).to_have_text(["Good"])
+
+
+def test_a_spreadsheet_is_uploaded_settled_and_imported(
+    device, served, team, token, stored, tmp_path
+):
+    (file := tmp_path / "wellness.csv").write_text("day,steps\n04/05/2026,9120\n")
+    page = device("phone")
+    sign_in_by_link(page, served, team)
+    press(page, "Upload old exports", "link")
+    page.locator("[type=file]").set_input_files(file)
+    page.get_by_label("Whose are they?").select_option("ana")
+    press(page, "Upload and preview")
+    page.get_by_label("04/05/2026 is").select_option("mdy")
+    press(page, "Read the files again")
+    press(page, "Import")
+    expect(page.get_by_role("heading", name="Imported")).to_be_visible()
+    assert stored("ana")["2026-04-05"]["values"] == {"steps": 9120}
