@@ -20,7 +20,7 @@ from twin_runtime.cli.target import load_team
 from twin_runtime.domain.history import History
 from twin_runtime.learning.evaluation import evaluate
 from twin_runtime.learning.figures import summarise
-from twin_runtime.learning.names import MODELS
+from twin_runtime.learning.names import MODELS, SMARTFIT
 from twin_runtime.learning.scoring import rps
 from twin_runtime.learning.training import catch_up, train
 
@@ -82,13 +82,15 @@ def shuffled(pmdata: str, *models: str) -> None:
     files = Files([Path(pmdata)], FileOptions(ZoneInfo("Europe/Oslo")))
     team, histories = load_team(files, "readiness", "4,7", "auto", None, None)
     rates = {h.athlete: np.bincount(h.scores, minlength=4)[1:] for h in histories}
-    print("PMData shuffled within athlete, retrained every 28 days, means of 10 seeds")
+    print("PMData shuffled within athlete, means of 10 seeds")
+    print("Retrained every 28 days, or every 63 for SmartFit's slow searches")
     print("model           skill     RPS  RPS of own base rates")
     for model in models or MODELS:
         figures = []
         for rng in map(np.random.default_rng, SEEDS):
             dealt = [shuffle(h, team.profile.column["readiness"], rng) for h in histories]
-            evaluation = evaluate(team.model_copy(update={"model": model}), dealt, 28)
+            every = 63 if model in SMARTFIT else 28
+            evaluation = evaluate(team.model_copy(update={"model": model}), dealt, every)
             own = np.array([rates[who] / rates[who].sum() for who in evaluation.athletes])
             summary = summarise(evaluation)
             figures.append((summary.skill, summary.rps, rps(own, evaluation.levels).mean()))

@@ -117,6 +117,18 @@ def test_only_metrics_in_use_are_imputed_and_never_below_what_was_measured(model
     assert set(filled) == {COLUMN[name] for name in MEASURED}
 
 
+def test_an_absurd_value_in_a_metric_with_no_range_harms_nothing():
+    team = team_of(profile=Profile().with_columns(["club.own"]))
+    histories = histories_of(team, days=16)
+    for history in histories:
+        history.values[:, -1] = np.arange(16)
+    histories[0].values[(3, 4, 14, 15), -1] = 1e308
+    run = train(team, histories, day(15))
+    assert (run.choices["failed"], run.skill > 0) == ({}, True)
+    window = WindowMaker(team).window(histories[0], day(16))
+    assert chances(run.forecaster, [window]).sum() == pytest.approx(1)
+
+
 def test_pain_is_never_imputed():
     histories = histories_of(team_of(), days=12)
     for history in histories:

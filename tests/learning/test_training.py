@@ -104,6 +104,14 @@ def test_a_corrected_or_withdrawn_score_leaves_no_trace_in_online(row, level):
     assert retrain == (row <= 30)
 
 
+def test_nor_does_one_from_before_the_scores_that_online_replays(monkeypatch):
+    monkeypatch.setattr(online, "REPLAYED", 100)
+    right = rescored(HISTORIES, 15, lambda old: old % 3 + 1)
+    mended = catch_up(train(ONLINE, HISTORIES, day(39)).forecaster, ONLINE, right, day(39))[0]
+    never_misled = train(ONLINE, right, day(39)).forecaster
+    assert chances(mended, right) == pytest.approx(chances(never_misled, right), abs=1e-12)
+
+
 def test_drift_asks_for_retraining_and_steady_scores_do_not():
     steady = histories_of(HISTORY, athletes=10, days=70)
     turned = rescored(steady, slice(50, None), lambda old: 4 - old)

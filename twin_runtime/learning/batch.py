@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from twin_runtime.domain.history import Bools, Floats, Ints
 from twin_runtime.domain.team import Team
 from twin_runtime.domain.windows import USUAL_DAYS, Window
-from twin_runtime.learning.form import Form, form_of
+from twin_runtime.learning.form import Form, bounded, form_of
 from twin_runtime.learning.team_context import TeamContext
 from twin_runtime.learning.usual import usual_probabilities
 
@@ -56,9 +56,9 @@ class Batch:
             team=context.team,
             windows=np.array(windows, dtype=object),
             days=days,
-            values=np.array([window.values for window in windows]),
-            floors=np.array([window.floors for window in windows]),
-            check_in=np.array([window.check_in for window in windows]),
+            values=bounded([window.values for window in windows]),
+            floors=bounded([window.floors for window in windows]),
+            check_in=bounded([window.check_in for window in windows]),
             usual=np.array([usual_probabilities(window) for window in windows]),
             team_shifts=context.shifts(days),
             baseline=Baseline(*map(np.concatenate, zip(*baselines, strict=True))),
@@ -84,12 +84,12 @@ class Batch:
 
     def variants(self, values: Floats) -> "Batch":
         """The first window, once for each version of its values."""
-        return replace(self.rows(np.zeros(len(values), dtype=np.int64)), values=values)
+        return replace(self.rows(np.zeros(len(values), dtype=np.int64)), values=bounded(values))
 
 
 def _baseline(windows: Sequence[Window]) -> Baseline:
     back = timedelta(days=USUAL_DAYS + windows[0].profile.window_days)
-    recent = np.array([w.past.span(w.past.values, w.day - back, USUAL_DAYS) for w in windows])
+    recent = bounded([w.past.span(w.past.values, w.day - back, USUAL_DAYS) for w in windows])
     measured = ~np.isnan(recent)
     count = measured.sum(axis=1).astype(float)
     recent = np.where(measured, recent, 0)

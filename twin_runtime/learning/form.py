@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from twin_runtime.domain.history import Bools, Floats
 from twin_runtime.domain.team import Team
@@ -31,6 +32,11 @@ class Form(NamedTuple):
     """(windows,): since the last score; infinite if there is none."""
 
 
+def bounded(values: ArrayLike) -> Floats:
+    """A team's own metric may have no range, and one absurd value must not overflow a sum."""
+    return np.asarray(values, dtype=np.float64).clip(-1e30, 1e30)
+
+
 def form_of(windows: Sequence[Window], team: Team) -> Form:
     """A rating is the value that a score was derived from, or else the level itself."""
     scores, ages = np.zeros((2, len(windows), _SCORES))
@@ -48,7 +54,7 @@ def form_of(windows: Sequence[Window], team: Team) -> Form:
 
     levels = np.arange(1, len(team.profile.levels))
     cuts = np.array(team.score_from.cuts if team.score_from else levels + 1, dtype=float)
-    margins, weekday = _margins(ratings, cuts, same_weekday=ages % 7 == 0)
+    margins, weekday = _margins(bounded(ratings), cuts, same_weekday=ages % 7 == 0)
     return Form(
         above=(scores[:, None, :] > levels[:, None]) @ _FADING,
         total=(scores > 0) @ _FADING,

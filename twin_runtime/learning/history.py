@@ -119,7 +119,4 @@ def _tree_inputs(batch: Batch, scale: TeamScale, table: Floats, log_odds: Floats
         [batch.values[:, -1, scale.columns], batch.days % 7, batch.form.total[:, -1]]
     )
     margins = batch.form.margins.reshape(len(table), -1)
-    # Trees split in single precision, where a huge value would be infinite.
-    return np.column_stack(
-        [log_odds, table, margins, np.repeat(more, cuts, axis=0).clip(-1e30, 1e30)]
-    )
+    return np.column_stack([log_odds, table, margins, np.repeat(more, cuts, axis=0)])

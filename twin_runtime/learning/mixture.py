@@ -9,7 +9,7 @@ import numpy as np
 from twin_runtime.domain.forecaster import Prediction
 from twin_runtime.domain.history import Floats, Ints
 from twin_runtime.domain.team import Team
-from twin_runtime.domain.windows import Window
+from twin_runtime.domain.windows import State, Window
 from twin_runtime.learning.batch import Batch
 from twin_runtime.learning.candidate import Follower, Member, Reason
 from twin_runtime.learning.drift import LiveRecord
@@ -103,8 +103,8 @@ class Mixture:
         for name, member in self.members.items():
             for mine, theirs in zip(offered, member.reasons(batch), strict=True):
                 mine += [Reason(r.topic, r.strength * self.weights[name], r.text) for r in theirs]
-        days = np.concatenate([batch.values, batch.check_in[:, None]], axis=1)
-        empty = np.asarray(np.isnan(days).all(axis=(1, 2)))
+        measured = np.array([window.states for window in batch.windows]) == State.MEASURED
+        empty = np.asarray(~measured.any(axis=(1, 2)) & np.isnan(batch.check_in).all(axis=1))
         return [_strongest(*row) for row in zip(batch.windows, offered, empty, strict=True)]
 
 
@@ -121,5 +121,5 @@ def _strongest(window: Window, offered: list[Reason], empty: bool) -> tuple[str,
     texts = [reason.text for reason in shown]
     texts.insert(sum(r.strength > _RECORD_STRENGTH for r in shown), usual_reason(window))
     if empty:
-        texts.append("Nothing was measured on the days before, so this rests on scores alone.")
+        texts.append("Nothing was measured on the days before, so this rests on their record.")
     return tuple(texts)

@@ -31,17 +31,12 @@ _METRIC_SCALE = 0.3
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Checkpoint:
-    """The learner after the scores dated from `first_day` to before `day`, whose digest it has."""
+    """The learner as `day` began, and the digest of the scores before it."""
 
-    first_day: int
     day: int
     digest: bytes
     learner: linear_model.LogisticRegression
     associations: Associations
-
-    def holds_for(self, scores: Scores) -> bool:
-        behind = (scores.days >= self.first_day) & (scores.days < self.day)
-        return scores.rows(behind).digest() == self.digest
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -65,7 +60,7 @@ class OnlineModel:
     def caught_up(self, scores: Scores) -> "OnlineModel":
         """The model that has learnt the team's scores as they now stand."""
         start = self.checkpoint
-        if not start.holds_for(scores) or not (scores.days >= start.day).any():
+        if start.digest != scores.digest_before(start.day) or not (scores.days >= start.day).any():
             start = _fresh_start(scores)
         new = scores.rows(scores.days >= start.day)
         if len(new) == 0:
@@ -85,7 +80,7 @@ def _fresh_start(scores: Scores) -> Checkpoint:
     first_day = int(min(scores.latest(REPLAYED).days, default=0))
     learner = linear_model.LogisticRegression(optim.AdaGrad(_RATE, eps=1.0), intercept_lr=0)
     none = Associations(*np.zeros((2, len(VIEWS), len(scores.context.team.profile.metrics))))
-    return Checkpoint(first_day, first_day, scores.rows(slice(0)).digest(), learner, none)
+    return Checkpoint(first_day, scores.digest_before(first_day), learner, none)
 
 
 def _learn(start: Checkpoint, scores: Scores, batch: Batch) -> tuple[OnlineModel, Floats]:
@@ -98,10 +93,7 @@ def _learn(start: Checkpoint, scores: Scores, batch: Batch) -> tuple[OnlineModel
     log_odds = features.offsets.copy()
     for day in np.unique(batch.days).tolist():
         if day == batch.days[-1]:
-            behind = scores.rows((scores.days >= start.first_day) & (scores.days < day))
-            checkpoint = Checkpoint(
-                start.first_day, day, behind.digest(), deepcopy(learner), associations
-            )
+            checkpoint = Checkpoint(day, scores.digest_before(day), deepcopy(learner), associations)
         rows = np.flatnonzero(batch.days == day)
         log_odds[rows] += table[rows] @ _coefficients(learner, table.shape[2])
         of_day = deviations._replace(sizes=deviations.sizes[rows])

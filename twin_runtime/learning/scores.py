@@ -13,6 +13,8 @@ from twin_runtime.domain.windows import WindowMaker
 from twin_runtime.learning.batch import Batch
 from twin_runtime.learning.team_context import TeamContext
 
+_DAY_BITS, _LEVEL_BITS = 22, 4
+
 
 def athlete_number(athlete: str) -> int:
     """A 36-bit number for an id, which does not depend on who else is on the team."""
@@ -31,6 +33,8 @@ class Scores:
     levels: Ints
     keys: Ints
     """Athlete, day and level in one number: a corrected score has another key."""
+    every_key: Ints
+    """The whole team's, whichever rows have been picked."""
 
     @classmethod
     def of(cls, team: Team, histories: Sequence[History], today: date) -> "Scores":
@@ -41,11 +45,11 @@ class Scores:
         for owner, history in enumerate(histories):
             scored = history.scores > 0
             days, levels = history.days[scored], history.scores[scored]
-            keys = athlete_number(history.athlete) << 26 | days << 4 | levels
+            keys = (athlete_number(history.athlete) << _DAY_BITS | days) << _LEVEL_BITS | levels
             rows.append(np.stack([np.full_like(days, owner), days, levels, keys]))
         table = np.concatenate(rows, axis=1)
         owners, days, levels, keys = table[:, np.argsort(table[1], kind="stable")]
-        return cls(TeamContext.of(team, histories), histories, owners, days, levels, keys)
+        return cls(TeamContext.of(team, histories), histories, owners, days, levels, keys, keys)
 
     def __len__(self) -> int:
         return len(self.days)
@@ -62,8 +66,10 @@ class Scores:
     def latest(self, count: int) -> "Scores":
         return self.rows(slice(-count, None))
 
-    def digest(self) -> bytes:
-        return blake2b(self.keys.tobytes(), digest_size=16).digest()
+    def digest_before(self, day: int) -> bytes:
+        """A fingerprint of all the team's scores before this day."""
+        days = self.every_key >> _LEVEL_BITS & (1 << _DAY_BITS) - 1
+        return blake2b(self.every_key[days < day].tobytes(), digest_size=16).digest()
 
     def batch(self) -> Batch:
         """The window of each score. There must be at least one."""

@@ -111,7 +111,9 @@ def enter(name: str, lesson: Lesson) -> Entry:
         if key not in lesson.shared:
             lesson.shared[key] = _examples(lesson.batch.rows(rows), lesson.levels[rows])
         if (examples := lesson.shared[key]) is None:
-            return UsualModel("Too few scored days have enough values for this model.")
+            return UsualModel(
+                "Too few scored days have enough values, so this rests on scores alone."
+            )
         in_full = lesson.alone and rows.stop == len(lesson.batch)
         classifier = SmartFit(name, athlete_column=-1, random_state=lesson.seed)
         if not in_full:

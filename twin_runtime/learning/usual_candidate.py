@@ -17,7 +17,8 @@ class UsualModel:
         return batch.usual
 
     def reasons(self, batch: Batch) -> list[list[Reason]]:
-        return [[] for _ in range(len(batch))]
+        said = [Reason("standing in", 1, self.standing_in)] if self.standing_in else []
+        return [said] * len(batch)
 
     def choices(self) -> dict[str, Any]:
         return {"fell_back_to_usual": self.standing_in} if self.standing_in else {}

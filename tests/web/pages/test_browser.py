@@ -13,7 +13,7 @@ from tests.web.pages.people import PASSWORD
 pytestmark = pytest.mark.browser
 
 SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
-PATIENCE_MS = 90_000
+PATIENCE_MS = 40_000
 _QUIET = "gpu quic background-networking component-update sync"
 
 
