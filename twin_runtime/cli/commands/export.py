@@ -13,7 +13,6 @@ commands = typer.Typer()
 def export(team: TeamId, data: Data = DEFAULT_DATA) -> None:
     """Print a team's measured values and its coach's scores as CSV."""
     from device_adapters.long_table import write_long_table
-
     from twin_runtime.store import days
 
     with reading(data) as (db, roster):
