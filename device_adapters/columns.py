@@ -13,7 +13,10 @@ from twin_runtime.domain.errors import InputError
 from twin_runtime.domain.profile import SCORE
 
 ATHLETE, DAY, TIME, METRIC, VALUE, UNIT = "athlete", "day", "time", "metric", "value", "unit"
-RPE, MINUTES, IGNORE = "rpe", "session_min", "ignore"
+RPE, MINUTES, HOURS, SECONDS = "rpe", "session_min", "session_h", "session_s"
+IGNORE = "ignore"
+SHEET = "sheet"
+"""What a mapping calls the names of a workbook's sheets."""
 FIRST_NAME, LAST_NAME = "first_name", "last_name"
 LOCATIONS = ("latitude", "longitude")
 """How the names end of columns that are never read."""
@@ -22,21 +25,26 @@ LOCATIONS = ("latitude", "longitude")
 _ROLES = {
     ATHLETE: "athlete athlete_id player_id participant_id person_id subject_id user_id pid uid "
     "player participant person subject user athlete_name player_name full_name name your_name "
+    "swimmer runner rider rower student patient record_id "
     "spieler spielerin joueur jugador giocatore atleta athlet spiller spelare speler utøver "
     "navn namn naam nom nombre nome id",
     DAY: "day date session_date training_date activity_date calendar_date local_date datum dato "
     "full_date effective_time_frame fecha data tag dag jour dia "
     "datetime date_time timestamp zeitstempel submitted_at start_time",
     TIME: "time time_of_day uhrzeit",
-    FIRST_NAME: "first_name firstname given_name",
-    LAST_NAME: "last_name lastname surname family_name",
+    FIRST_NAME: "first_name given_name forename vorname prenom fornavn fornamn voornaam",
+    LAST_NAME: "last_name surname family_name nachname etternavn efternavn efternamn achternaam "
+    "apellido apellidos cognome",
     METRIC: "metric variable measure",
     VALUE: "value",
     UNIT: "unit units",
     SCORE: "score coach_score coach_s_score coach_rating training_score",
     RPE: "rpe session_rpe perceived_exertion",
     MINUTES: "session_min duration_min duration_mins duration_minutes session_minutes minutes "
-    "session_duration session_duration_min duration",
+    "session_duration_min duration_hh_mm duration_h_mm duration_hh_mm_ss duration_mm_ss "
+    "session_duration duration",
+    HOURS: "session_h duration_h duration_hrs duration_hours session_duration_h",
+    SECONDS: "session_s duration_s duration_sec duration_secs duration_seconds",
 }
 ROLES = {
     role: [form for word in words.split() for form in dict.fromkeys([word, word.replace("_", "")])]
@@ -84,6 +92,11 @@ _METRICS |= {word.replace("_", ""): name for word, name in _METRICS.items()}
 _SLEEP = ("sleep", "sleep_duration", "sleep_time", "total_sleep")
 _WIDEST_RATING = 100
 _RANGE = re.compile(r"_\d_(to_)?\d\d?0?$")
+_LEGEND = re.compile(r"[(\[]\s*\d+\s*=.*")  # Soreness (1 = very sore, 5 = fresh)
+_CLOCK_FORMAT = re.compile(r"_hh?_mm(_ss)?$")
+_DATE_OF_SOMETHING = re.compile(
+    r"date_of_(?!birth)[a-z]+|(?!birth)[a-z]+_date|(sleep|activity)_?day"
+)
 
 
 @dataclass(frozen=True)
@@ -98,7 +111,7 @@ def metric_named(header: str, options: FileOptions) -> Meaning | None:
     """The profile's metric for a header, or for a name in the long form."""
     known = options.profile.by_name
     target = mapped(header, options)
-    name = key(header if target is None else target)
+    name = _CLOCK_FORMAT.sub("_h", key(_LEGEND.sub("", header) if target is None else target))
     stem, _, unit = name.rpartition("_")
     unit = unit if stem and unit in UNITS else ""
     if target is not None and not _has_other_unit(target, options):
@@ -110,6 +123,8 @@ def metric_named(header: str, options: FileOptions) -> Meaning | None:
     for exact in (header, header.lower(), name if "." not in header else ""):
         if exact in known:
             return Meaning(exact, known[exact].unit)
+    if "%" in header and target is None:  # `Fat %` is no amount of fat
+        return None
     if re.search(r"\w\.\w", header) and target is None:  # a sensor's own column, in its group
         return None
     bare = _RANGE.sub("", name)
@@ -132,7 +147,7 @@ def _has_other_unit(target: str, options: FileOptions) -> bool:
 def mapped(header: str, options: FileOptions) -> str | None:
     """What the saved mapping says about a header, whatever its case and punctuation."""
     columns = options.mapping.columns
-    return next((target for own, target in columns.items() if key(own) == key(header)), None)
+    return next((columns[own] for own in reversed(columns) if key(own) == key(header)), None)
 
 
 def names_people(keys: Sequence[str]) -> bool:
@@ -163,4 +178,7 @@ def candidates(role: str, keys: Sequence[str], options: FileOptions) -> list[int
         free = [re.sub(r"_(dd|mm|yyyy)_.*", "", name) for name in free]
     elif role in (RPE, SCORE):
         free = [_RANGE.sub("", name) for name in free]
-    return stated or [free.index(name) for name in ROLES[role] if name in free]
+    found = stated or [free.index(name) for name in ROLES[role] if name in free]
+    if role == DAY and not found:
+        return [column for column, name in enumerate(free) if _DATE_OF_SOMETHING.fullmatch(name)]
+    return found

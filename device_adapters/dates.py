@@ -32,6 +32,10 @@ _CLOCK = re.compile(
     re.IGNORECASE,
 )
 _YEAR_FIRST = re.compile(r"\d{4}-")
+_SHORT_YEAR = re.compile(r"(\d\d)[-./]\d\d[-./](\d\d)(?!\d)")
+_DOTTED_CLOCK = re.compile(r"(\d[-./]\d+[-./]\d+,? (?:kl\.? )?\d\d?)\.(\d\d)(?:\.\d\d)?$")
+# A zone's name, such as CEST, is not unique. Such a time is taken to be on the athlete's clock.
+_AFTER_CLOCK = re.compile(r"(:\d\d\b.*?)\s+(?:\([A-Z][\w ]*\)|Uhr|(?!UTC|GMT)[A-Z]{2,3}[TZK])$")
 _ISO_INSTANT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 
@@ -52,7 +56,9 @@ class Dates:
 
     def __init__(self, cells: Iterable[str], order: DateOrder | None) -> None:
         self._shown: set[DateOrder] = set()
-        for cell in {cell for cell in cells if not _YEAR_FIRST.match(cell)}:
+        unclear = {cell for cell in cells if not _YEAR_FIRST.match(cell)}
+        self._may_be_ymd = order is None and _start_with_years(unclear)
+        for cell in unclear:
             as_dmy, as_mdy = _stamp(cell, "dmy"), _stamp(cell, "mdy")
             if (as_dmy is None) != (as_mdy is None):
                 self._shown.add("dmy" if as_dmy else "mdy")
@@ -71,6 +77,12 @@ class Dates:
             return Stamp(moment.date(), moment.timetz())
         as_dmy, as_mdy = _stamp(text, "dmy"), _stamp(text, "mdy")
         order = self._order
+        if self._may_be_ymd and _SHORT_YEAR.match(text):
+            raise UnsettledError(
+                f"{place}: {quoted(text)} is ambiguous: year first or day first? "
+                "Add --date-order ymd or --date-order dmy.",
+                "date_order",
+            )
         if order is None and as_dmy != as_mdy:
             cause = "the file has dates of both kinds" if self._shown else "no date settles it"
             raise UnsettledError(
@@ -78,7 +90,7 @@ class Dates:
                 f"{cause.capitalize()}. Add --date-order dmy or --date-order mdy.",
                 "date_order",
             )
-        stamp = as_mdy if order == "mdy" else as_dmy
+        stamp = _stamp(text, order or "dmy")
         if stamp is None and (as_dmy or as_mdy) and order not in self._shown:
             raise UnsettledError(
                 f"{place}: {quoted(text)} is no date in the order {order}, and no other date "
@@ -87,10 +99,20 @@ class Dates:
             )
         if stamp is None:
             hint = f" in the order {order}" if as_dmy or as_mdy else "; write it like 2026-05-04"
+            if is_date(f"{text} 2024"):
+                hint = ": it has no year"
             # A shifted row can put a diary note here, so only what looks like a date is repeated.
             shown = quoted(text) if re.fullmatch(r"[\d\W]+", text) else "the date"
             raise UnreadableError(f"{shown} is not a valid date{hint}" if text else "no date")
         return stamp
+
+
+def _start_with_years(cells: Iterable[str]) -> bool:
+    """Whether dates like 26-05-04 vary as if they began with the year: less at the start."""
+    short = [match for cell in cells if (match := _SHORT_YEAR.match(cell))]
+    firsts, lasts = ({match[end] for match in short} for end in (1, 2))
+    is_steady = len(firsts) < len(lasts) and min(firsts) > "12"
+    return is_steady and all(_stamp(match[0], "ymd") for match in short)
 
 
 def is_date(text: str) -> bool:
@@ -99,7 +121,7 @@ def is_date(text: str) -> bool:
 
 def read_time(text: str) -> time | None:
     """A time of day at the end of the text: 21:15, 9:15 pm or 21:15:00+02:00."""
-    match = _CLOCK.search(text)
+    match = _CLOCK.search(re.sub(r"^(\d\d?)[.h](\d\d)$", r"\1:\2", text))
     if match is None:
         return None
     hour, minute, second, half, utc, sign, offset_hours, offset_minutes = match.groups()
@@ -125,9 +147,9 @@ def read_instant(text: str) -> datetime:
 
 @lru_cache(maxsize=8192)
 def _stamp(text: str, order: DateOrder) -> Stamp | None:
-    text = text.removeprefix("'")
-    if len(text) > 64:
+    if len(text) > 100:
         return None
+    text = _DOTTED_CLOCK.sub(r"\1:\2", _AFTER_CLOCK.sub(r"\1", text.removeprefix("'")))
     if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's count of days
         seconds = round(float(text.replace(",", ".")) * 86_400)
         moment = _SPREADSHEET_EPOCH + timedelta(seconds=seconds)
@@ -153,7 +175,7 @@ def _date(text: str, order: DateOrder) -> date:
     if len(numbers) == 2 and months:  # the last, since a weekday such as "mardi" comes first
         year, day = numbers if len(numbers[0]) == 4 else reversed(numbers)
         month = str(months[-1])
-    elif len(numbers[0] if numbers else "") == 4:
+    elif order == "ymd" or len(numbers[0] if numbers else "") == 4:
         year, month, day = numbers
     else:
         first, second, year = numbers

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from device_adapters import table
+from device_adapters import food, table
 from device_adapters.adapter import Adapter
 from device_adapters.columns import check_mapping
 from device_adapters.faults import Problem, UnreadableError
@@ -81,7 +81,9 @@ def _recognise(
         looks_like_data = file.path.suffix.lower() in _DATA_SUFFIXES and file not in archives
         if file.depth == 0 or looks_like_data or reason == DAMAGED:
             problems.append(Problem(file.place, reason))
-    return [(a, file) for a, file in known if not (file in nameless_tables and file in archives)]
+    diaries = {food.export_of(file) for a, file in known if a is food.MYFITNESSPAL} - {None}
+    others = {f for f in nameless_tables if f in archives or food.export_of(f) in diaries}
+    return [(adapter, file) for adapter, file in known if file not in others]
 
 
 def _one_version_each(found: list[Found], problems: list[Problem]) -> Iterator[Found]:

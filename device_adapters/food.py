@@ -1,7 +1,9 @@
 """Food diaries: MyFitnessPal's meals, and Cronometer's servings and daily summary."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from functools import partial
 
@@ -9,6 +11,7 @@ from device_adapters.adapter import Adapter, Export
 from device_adapters.columns import names_people
 from device_adapters.dates import Dates
 from device_adapters.faults import UnreadableError
+from device_adapters.inputs import InputFile
 from device_adapters.numbers import Numbers
 from device_adapters.sheets import IsHeader, Preview, Row, Sheet, key, read_sheets
 from twin_runtime.domain.profile import DEFAULT_PROFILE
@@ -27,11 +30,37 @@ _HEADERS = {
 }
 
 
+_MEAL_HEADER = (
+    "date meal calories fat_g saturated poly mono trans cholesterol sodium_mg potassium "
+    "carbohydrates_g fiber sugar protein_g vitamin_a vitamin_c calcium iron note"
+)
+_KILOJOULES = re.compile(r"kilojoul|kilojul|(^|_)kj$")
+
+
+def _in_english(keys: Sequence[str]) -> list[str] | None:
+    """MyFitnessPal translates its headers, but keeps their order and the four stated units."""
+    english = _MEAL_HEADER.split()
+    if len(keys) == len(english) + 1:
+        english.insert(2, "time")
+    if len(keys) != len(english) or keys[:2] == english[:2] or names_people(keys):
+        return None
+    if list(map(_stated_unit, keys)) != list(map(_stated_unit, english)):
+        return None
+    energy = english.index("calories")
+    english[energy] = "kilojoules" if _KILOJOULES.search(keys[energy]) else "calories"
+    return english
+
+
+def _stated_unit(name: str) -> str:
+    return next((unit for unit in ("_g", "_mg") if name.endswith(unit)), "")
+
+
 def _is_diary(keys: Sequence[str]) -> bool:
     return ("date" in keys or "day" in keys) and not names_people(keys)
 
 
 def _is_meals(keys: Sequence[str]) -> bool:
+    keys = _in_english(keys) or keys
     return (
         _is_diary(keys) and "meal" in keys and not set(_HEADERS[_ENERGY].split()).isdisjoint(keys)
     )
@@ -52,7 +81,7 @@ def _is_daily_summary(keys: Sequence[str]) -> bool:
 
 def _read(is_header: IsHeader, export: Export) -> None:
     for sheet in read_sheets(export.files[0], is_header):
-        _Diary(sheet, export).read()
+        _Diary(replace(sheet, header=_in_english(sheet.keys) or sheet.header), export).read()
 
 
 class _Diary:
@@ -126,6 +155,12 @@ def _is_side_file(preview: Preview, _: object) -> bool:
 
     name = key(preview.file.path.name)
     return name.startswith("measurement_summary") or preview.has_header(is_header)
+
+
+def export_of(file: InputFile) -> tuple[str, ...] | None:
+    """What the files of one MyFitnessPal export share in any language: a folder and two dates."""
+    period = re.findall(r"\d{4}-\d\d-\d\d", file.path.name)
+    return (str(file.path.parent), *period) if len(period) == 2 and file.depth else None
 
 
 def _adapter(name: str, source: str, is_header: IsHeader) -> Adapter:

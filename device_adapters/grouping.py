@@ -8,13 +8,10 @@ from pathlib import PurePosixPath
 from zoneinfo import ZoneInfo
 
 from device_adapters.adapter import Adapter, Export
-from device_adapters.athletes import athlete_id, folder_name, pmdata_folder
+from device_adapters.athletes import UNNAMED, athlete_id, folder_name, pmdata_folder
 from device_adapters.inputs import InputFile
 from device_adapters.options import FileOptions
 from device_adapters.registry import adapters
-
-UNNAMED = "athlete"
-"""The id, where there is no team, of one person whose files do not name them."""
 
 _PMDATA_ZONE = ZoneInfo("Europe/Oslo")
 _ONLY_IN_TAKEOUT = re.compile(

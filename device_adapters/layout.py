@@ -1,16 +1,18 @@
 """One table's layout: which columns say who and when, and how each other cell is read."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import islice
 
 from device_adapters import columns
 from device_adapters.adapter import Export
+from device_adapters.athletes import UNNAMED, name_columns, sheet_name
 from device_adapters.columns import ATHLETE, DAY, IGNORE, Meaning
 from device_adapters.dates import is_date
 from device_adapters.faults import UnreadableError, UnsettledError, quoted
 from device_adapters.long_table import unescape
-from device_adapters.numbers import Numbers, is_blank, is_number, unstated_distance
+from device_adapters.numbers import UNITS, Numbers, is_blank, is_number, unstated_distance
 from device_adapters.sheets import Row, Sheet, key
 from twin_runtime.domain.catalogue import RED_FLAGS, Metric
 from twin_runtime.domain.errors import InputError
@@ -19,6 +21,11 @@ from twin_runtime.domain.profile import SCORE
 RATINGS = ("mood", "fatigue", "soreness", "stress", "sleep_quality", "readiness")
 _ANSWERS = dict.fromkeys(["yes", "y", "true", "x", "ja", "oui", "si", "wahr"], 1.0)
 _ANSWERS |= dict.fromkeys(["no", "n", "false", "nein", "nei", "nej", "non", "falsch"], 0.0)
+_CHECK_HOURS = ("in_bed_min", "asleep_min")
+_MINUTES_AND_SECONDS = re.compile(r"(\d{1,3}):([0-5]\d)")
+
+_LENGTHS = ((columns.MINUTES, "min"), (columns.HOURS, "h"), (columns.SECONDS, "s"))
+_SESSION_LENGTH = Metric(name="session_min", label="session", group="load", unit="min", high=1440)
 
 CellReader = tuple[str, Callable[[Row], float | None]]
 
@@ -33,9 +40,15 @@ class Layout:
         self.day = next(dated, days[0])
         self._taken.update(days)
         self.time = self._take(columns.TIME)
-        names = [self._take(columns.FIRST_NAME), self._take(columns.LAST_NAME)]
-        athlete = self._take(ATHLETE)
-        self.athlete = [c for c in (names if athlete is None else [athlete]) if c is not None]
+        for role in (ATHLETE, columns.FIRST_NAME, columns.LAST_NAME):
+            self._take(role)
+        has_owner = bool(self._options.athlete) or export.owner not in (None, UNNAMED)
+        self.sheet_name = sheet_name(sheet, self._options)
+        has_owner = has_owner or bool(self.sheet_name)
+        self.athlete = name_columns(sheet, self._options, has_owner=has_owner)
+        self.is_nameless = not (has_owner or self.athlete)
+        self._taken.update(self.athlete)
+        self._units = _take_row_of_units(sheet)
         self.is_long = all(self._find(role) for role in (columns.METRIC, columns.VALUE))
         self._metric, self._value, self._unit = (
             self._take(role) if self.is_long else None
@@ -51,6 +64,8 @@ class Layout:
         is_export = sheet.keys == [ATHLETE, DAY, columns.METRIC, columns.VALUE]
         self._scales = {} if is_export else self._options.mapping.scales
         self._by_label: dict[tuple[str, str], list[CellReader]] = {}
+        self.unread: list[int] = []
+        """The columns that hold something which is not read."""
         self._readers = [] if self.is_long else self._wide_readers(free)
 
     def cells(self, row: Row) -> list[CellReader]:
@@ -83,8 +98,11 @@ class Layout:
         headers = {c: self._sheet.header[c] for c in free if self._is_wanted(c)}
         rivals = self._rivals(headers)
         readers: dict[str, CellReader] = {}
-        session = [*self._find(columns.RPE)[:1], *self._find(columns.MINUTES)[:1]]
+        lengths = {column: unit for role, unit in _LENGTHS for column in self._find(role)}
+        session = [*self._find(columns.RPE)[:1], *islice(lengths, 1)]
         for column, header in headers.items():
+            if self._is_off_scale(header, column):
+                continue
             reader = (self._own_reader if column in rivals else self._reader)(header, column)
             if reader and reader[0] in readers:
                 raise UnsettledError(
@@ -95,12 +113,47 @@ class Layout:
             if reader:
                 readers[reader[0]] = reader
             elif column not in session or len(session) < 2:
+                self.unread.append(column)
                 hint = "" if self._options.standalone else "; --column can map it to a metric"
                 self._export.report(self._sheet.place, f"column {quoted(header)} is not read{hint}")
-        if len(session) == 2 and "training_load" in self._options.profile.column:
-            load = partial(self._load, session[0], session[1])
-            readers.setdefault("training_load", ("training_load", load))
+        if len(session) == 2 and "training_load" in self._options.profile.column.keys() - readers:
+            length = self._length_reader(session[1], lengths[session[1]])
+            readers["training_load"] = ("training_load", partial(self._load, session[0], length))
         return list(readers.values())
+
+    def _is_off_scale(self, header: str, column: int) -> bool:
+        """Whether a rating is on a wider scale, of which only the low answers would be kept."""
+        meaning = columns.metric_named(header, self._options)
+        if not meaning or meaning.metric not in RATINGS or meaning.metric in self._scales:
+            return False
+        metric = self._options.profile.by_name[meaning.metric]
+        self._check_scale(header, metric)
+        values = self._plain_numbers(column)
+        if sum(value > metric.high for value in values) < max(3, len(values) / 5):
+            return False
+        self._export.report(
+            self._sheet.place,
+            f"{metric.name}: column {quoted(header)} is left out, as many of its values are over "
+            f"{metric.high:g}. State its scale as worst..best: --scale {metric.name}=1..10.",
+        )
+        return True
+
+    def _plain_numbers(self, column: int) -> list[float]:
+        """The cells that are numbers with no unit and no thousands mark."""
+        plain = re.compile(r"\d+([.,](?!\d{3}$)\d+)?(e0)?")
+        return [float(c.replace(",", ".")) for c in self._sheet.cells(column) if plain.fullmatch(c)]
+
+    def _check_not_hours(self, column: int, most_hours: int, as_hours: str, name: str) -> None:
+        """A length with no unit is in minutes, unless all of its values could be hours."""
+        header = self._sheet.header[column]
+        is_stated = "min" in key(header) or columns.mapped(header, self._options)
+        if not is_stated and 0 < max(self._plain_numbers(column), default=0) <= most_hours:
+            raise UnsettledError(
+                f"{self._sheet.place}: is {quoted(header)} in hours or in minutes? End its header "
+                f"with (h) or (min). Or add --column {quoted(f'{header}={as_hours}')} or "
+                f"--column {quoted(f'{header}={name}')}.",
+                "columns",
+            )
 
     def _is_wanted(self, column: int) -> bool:
         header = self._sheet.header[column]
@@ -121,12 +174,19 @@ class Layout:
         if columns.candidates(SCORE, [key(label)], self._options):
             return SCORE, partial(self._score, column)
         meaning = columns.metric_named(label, self._options)
-        if meaning:
+        if meaning and not self._is_body_fat(label):
+            unit = unit or self._units.get(column, "")
             metric = self._options.profile.by_name[meaning.metric]
             self._check_scale(label, metric)
             unit = self._unit_of(label, column, Meaning(metric.name, unit or meaning.unit))
             return metric.name, partial(self._measure, column, metric, unit)
         return self._own_reader(label, column)
+
+    def _is_body_fat(self, label: str) -> bool:
+        keys = self._sheet.keys
+        is_bare = key(label) == "fat" and not columns.mapped(label, self._options)
+        is_weighed = any(name.startswith(("weight", "body_", "bmi")) for name in keys)
+        return is_bare and is_weighed and not any(n.startswith(("carb", "protein")) for n in keys)
 
     def _own_reader(self, label: str, column: int) -> CellReader | None:
         """A column outside the profile, which counts only where there is no team."""
@@ -143,6 +203,8 @@ class Layout:
         return target or label, partial(self._measure, column, None, "")
 
     def _unit_of(self, label: str, column: int, meaning: Meaning) -> str:
+        if meaning.metric in _CHECK_HOURS and not meaning.unit and not self.is_long:
+            self._check_not_hours(column, 24, meaning.metric[:-3] + "h", meaning.metric)
         if meaning.unit or meaning.metric != "distance_km":
             return meaning.unit
         unit = self._options.mapping.distance_unit
@@ -168,6 +230,8 @@ class Layout:
         answer = row.cell(column).lower().rstrip(".")
         if (is_flag or metric is None) and answer in _ANSWERS:
             return _ANSWERS[answer]
+        if is_flag and not is_blank(row.cell(column)) and not is_number(answer):
+            raise UnreadableError("write yes or no")
         value = self._numbers.read(row, column, metric, unit)
         if value is None or metric is None:
             return value
@@ -190,12 +254,36 @@ class Layout:
         except InputError as error:
             raise UnreadableError(str(error)) from None
 
-    def _load(self, rpe_column: int, minutes_column: int, row: Row) -> float | None:
-        rpe = self._numbers.read(row, rpe_column, None)
-        minutes = self._numbers.read(row, minutes_column, _SESSION_LENGTH)
+    def _length_reader(self, column: int, unit: str) -> Callable[[Row], float | None]:
+        """Reads a session's minutes. No session lasts ten hours, so 45:30 is minutes first."""
+        if unit == "min" and column not in self._units:
+            self._check_not_hours(column, 6, columns.HOURS, columns.MINUTES)
+        clocks = filter(None, map(_MINUTES_AND_SECONDS.fullmatch, self._sheet.cells(column)))
+        has_seconds = any(int(clock[1]) >= 10 for clock in clocks)
+
+        def read(row: Row) -> float | None:
+            if has_seconds and (clock := _MINUTES_AND_SECONDS.fullmatch(row.cell(column))):
+                return int(clock[1]) + int(clock[2]) / 60
+            return self._numbers.read(row, column, _SESSION_LENGTH, self._units.get(column, unit))
+
+        return read
+
+    def _load(
+        self, rpe_column: int, length: Callable[[Row], float | None], row: Row
+    ) -> float | None:
+        rpe, minutes = self._numbers.read(row, rpe_column, None), length(row)
+        if minutes is not None and not 0 <= minutes <= _SESSION_LENGTH.high:
+            raise UnreadableError("the duration is out of range: 0 to 1440 min")
         if rpe is not None and not 0 <= rpe <= 10:
             raise UnreadableError("RPE is out of range: 0 to 10")
         return None if rpe is None or minutes is None else rpe * minutes
 
 
-_SESSION_LENGTH = Metric(name="session_min", label="session", group="load", unit="min", high=999)
+def _take_row_of_units(sheet: Sheet) -> dict[int, str]:
+    """Remove a row of units from under the header, and give each column's."""
+    cells = [cell.strip("()[] ").lower() for cell in sheet.rows[0].cells]
+    units = {column: cell for column, cell in enumerate(cells) if cell in UNITS}
+    if not units or any(letter.isdigit() for letter in "".join(cells)):
+        return {}
+    del sheet.rows[0]
+    return units

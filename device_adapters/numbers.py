@@ -12,6 +12,7 @@ from twin_runtime.domain.catalogue import Metric
 
 _BLANKS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", "."])
 _NUMBER = re.compile(r"([-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*(%|[^\W\d]*)\.?")
+_LABELLED = re.compile(r"(\d\d?)(?: [-–] |\s*[=(]\s*|: )[^\W\d]\D*")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WRITTEN_WITH = {
@@ -153,6 +154,8 @@ def _split(text: str) -> tuple[str, str]:
     if text.isascii() and text.isdigit():
         return text, ""
     text = text[:64].removeprefix("'").replace("−", "-")
+    if answer := _LABELLED.fullmatch(text):  # a form's `4 - fresh`
+        return answer[1], ""
     match = _NUMBER.fullmatch(_SPACED_THOUSANDS.sub("", text))
     return (match[1], match[2]) if match else ("", "")
 
@@ -163,5 +166,6 @@ def _decimal_mark(digits: str) -> str:
 
 def _duration(text: str) -> float | None:
     """The minutes in `7:30`, `7:30:00` or `7h 30min`."""
-    match = re.fullmatch(r"(\d\d?)(?::|\s*h[a-z]*\s*)([0-5]?\d)(?::(\d\d)|\s*m[a-z]*)?", text)
+    form = r"(?i)(\d{1,3})(?::|\s*h[a-z]*\s*)([0-5]?\d)(?::(\d\d)|\s*[hm][a-z]*)?"
+    match = re.fullmatch(form, text)
     return int(match[1]) * 60 + int(match[2]) + int(match[3] or 0) / 60 if match else None

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from twin_runtime.domain.errors import InputError, explain
 from twin_runtime.domain.profile import DEFAULT_PROFILE, Profile
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal["point", "comma"]
 DistanceUnit = Literal["km", "mi", "m"]
 

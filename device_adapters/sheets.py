@@ -6,11 +6,11 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 from functools import cached_property, lru_cache, partial
 from itertools import islice
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from device_adapters.faults import LimitError, UnreadableError
 from device_adapters.inputs import HEAD_BYTES, MB, InputFile, decode, open_zip
@@ -19,9 +19,14 @@ MAX_TITLE_ROWS = 30
 MAX_COLUMNS = 5000
 MAX_CELLS = 3_000_000
 MAX_WORKBOOK_BYTES = 200 * MB
+_MOST_MERGED_ROWS, _WIDEST = 100_000, 16
+"""Merged names and dates are looked for in so many rows, and in the columns before this one."""
 _DELIMITERS = ",;\t|"
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\ufeff\u200b\u200e\u200f\u2060]")
-_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_FIGURES = re.compile(r"\W*\d[\d\WTZ]*")
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
+_PLAINER = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # full-width letters and digits
+_PLAINER |= dict.fromkeys([0xA0, 0x202F], ord(" "))
 
 IsHeader = Callable[[Sequence[str]], bool]
 """Given a row's cells as `key` spells them, says whether it is the header."""
@@ -45,6 +50,8 @@ class Sheet:
     rows: list[Row]
     delimiter: str
     """Empty for a workbook."""
+    title: str = ""
+    """The name of a workbook's sheet."""
 
     @cached_property
     def keys(self) -> list[str]:
@@ -122,20 +129,37 @@ class Preview:
 
 
 def read_sheets(file: InputFile, is_header: IsHeader) -> Iterator[Sheet]:
-    """Each sheet that has such a header, without empty rows and repeats of the header."""
-    for place, delimiter, rows in read_rows(file, is_header):
+    """The rows under each such header, without empty rows and repeats of the header."""
+    for blank, rows in read_rows(file, is_header):
         for row in islice(rows, MAX_TITLE_ROWS):
             if is_header([key(cell) for cell in row.cells]):
-                body = [below for below in rows if below.cells != row.cells]
-                yield Sheet(place, row.cells, body, delimiter)
+                yield from _stacked(blank, row, rows, is_header)
                 break
 
 
-def read_rows(file: InputFile, is_header: IsHeader) -> Iterator[tuple[str, str, Iterator[Row]]]:
-    """The place, delimiter and rows of each sheet. The header shows which delimiter is in use."""
+def _stacked(blank: Sheet, first: Row, rows: Iterator[Row], is_header: IsHeader) -> list[Sheet]:
+    """Tables that were pasted under each other need not have their columns in one order."""
+    sheet = replace(blank, header=first.cells, rows=[])
+    sheets = {tuple(sheet.keys): sheet}
+    cases = (str, str.lower, str.upper, str.title)
+    words = {spelled(cell) for cell in first.cells if cell for spelled in cases}
+    for row in rows:
+        if row.cells == sheet.header:
+            continue
+        if not words.isdisjoint(row.cells) and not any(map(_FIGURES.fullmatch, row.cells)):
+            keys = tuple(map(key, row.cells))
+            if is_header(keys):
+                sheet = sheets.setdefault(keys, replace(blank, header=row.cells, rows=[]))
+                continue
+        sheet.rows.append(row)
+    return [sheet for sheet in sheets.values() if sheet.rows]
+
+
+def read_rows(file: InputFile, is_header: IsHeader) -> Iterator[tuple[Sheet, Iterator[Row]]]:
+    """Each sheet, still empty, and its rows. The header shows which delimiter is in use."""
     if _is_workbook(file.head()):
-        for title, rows in _worksheets(file):
-            yield f"{file.place}, sheet {title!r}", "", _bounded(rows, file)
+        for title, rows in _worksheets(file, fill_merged=True):
+            yield Sheet(f"{file.place}, sheet {title!r}", [], [], "", title), _bounded(rows, file)
         return
     text = file.text()
     widths = {
@@ -145,7 +169,7 @@ def read_rows(file: InputFile, is_header: IsHeader) -> Iterator[tuple[str, str, 
         if is_header([key(cell) for cell in row.cells])
     }
     delimiter = max(widths, key=widths.__getitem__, default=",")
-    yield file.place, delimiter, _bounded(_csv_rows(text, delimiter), file)
+    yield Sheet(file.place, [], [], delimiter), _bounded(_csv_rows(text, delimiter), file)
 
 
 def _top(text: str, delimiter: str) -> list[Row]:
@@ -180,7 +204,7 @@ def _tidy(cells: list[str]) -> list[str]:
     joined = "".join(cells)
     if not (joined.isascii() and joined.isprintable()):
         cells = [unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)) for cell in cells]
-        cells = [cell.translate(_FULL_WIDTH) for cell in cells]
+        cells = [cell.translate(_PLAINER) for cell in cells]
     cells = [cell.strip() for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
@@ -201,11 +225,14 @@ def _is_workbook(head: bytes) -> bool:
     return head.startswith(b"PK\3\4")
 
 
-def _worksheets(file: InputFile) -> Iterator[tuple[str, Iterator[Row]]]:
+def _worksheets(
+    file: InputFile, *, fill_merged: bool = False
+) -> Iterator[tuple[str, Iterator[Row]]]:
     import openpyxl  # slow to import, and most reads need no workbook
 
     with file.open() as stream, warnings.catch_warnings(action="ignore"):
-        if sum(m.file_size for m in open_zip(file, stream).infolist()) > MAX_WORKBOOK_BYTES:
+        archive = open_zip(file, stream)
+        if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
             raise LimitError(f"{file.place}: unpacks to over {MAX_WORKBOOK_BYTES // MB} MB")
         try:
             workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
@@ -214,14 +241,42 @@ def _worksheets(file: InputFile) -> Iterator[tuple[str, Iterator[Row]]]:
         for sheet in workbook.worksheets:
             if sheet.sheet_state == "visible":
                 sheet.reset_dimensions()  # often misstated
-                yield sheet.title, _workbook_rows(sheet.iter_rows(values_only=True))
+                with archive.open(sheet._worksheet_path) as xml:
+                    merged = _merged_down(xml) if fill_merged else {}
+                yield sheet.title, _workbook_rows(sheet.iter_rows(values_only=True), merged)
 
 
-def _workbook_rows(rows: Iterator[tuple[object, ...]]) -> Iterator[Row]:
+def _merged_down(xml: IO[bytes]) -> dict[int, dict[int, int]]:
+    """First line → column → last line. openpyxl does not give these when it streams."""
+    from openpyxl.utils import column_index_from_string
+
+    merged: dict[int, dict[int, int]] = {}
+    text = b""
+    while (chunk := xml.read(MB)) and len(merged) < _MOST_MERGED_ROWS:
+        text = text[-64:] + chunk
+        for column, first, last in _MERGED.findall(text):
+            if first != last and (index := column_index_from_string(column.decode())) < _WIDEST:
+                merged.setdefault(int(first), {})[index - 1] = int(last)
+    return merged
+
+
+def _workbook_rows(
+    rows: Iterator[tuple[object, ...]], merged: dict[int, dict[int, int]]
+) -> Iterator[Row]:
+    """A merged name or date holds for each of its rows. A merged number counts once."""
+    above: dict[int, tuple[str, int]] = {}
     try:
         for line, values in enumerate(rows, start=1):
-            if cells := _tidy([_cell_text(value) for value in values]):
-                yield Row(line, cells)
+            if not (cells := _tidy([_cell_text(value) for value in values])):
+                continue
+            for column, last in merged.get(line, {}).items():
+                if column < len(cells) and not isinstance(values[column], int | float):
+                    above[column] = (cells[column], last)
+            for column, (text, last) in above.items():
+                if text and line <= last:
+                    cells += [""] * (column + 1 - len(cells))
+                    cells[column] = text
+            yield Row(line, cells)
     except Exception:  # openpyxl has no error of its own for a broken file
         raise UnreadableError("the workbook is damaged") from None
 

@@ -1,5 +1,6 @@
 """Tables: a row for each athlete and day with a column for each metric, or the long form."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,8 +12,8 @@ from device_adapters import columns
 from device_adapters.adapter import MALFORMED, Adapter, Export
 from device_adapters.athletes import athlete_id
 from device_adapters.columns import ATHLETE, DAY, LAST_NAME, METRIC
-from device_adapters.dates import Dates, read_time
-from device_adapters.faults import UnreadableError
+from device_adapters.dates import Dates, is_date, read_time
+from device_adapters.faults import UnreadableError, UnsettledError, quoted
 from device_adapters.layout import Layout
 from device_adapters.long_table import unescape
 from device_adapters.numbers import is_blank
@@ -21,6 +22,9 @@ from device_adapters.sheets import Preview, Row, Sheet, key, read_sheets
 from device_adapters.totals import Totals
 from twin_runtime.domain.catalogue import Aggregation, TimeOfDay
 from twin_runtime.domain.profile import SCORE
+
+_SUMMARY = re.compile(r"((team|squad|grand|week|weekly)_)?(totals?|average|avg)")
+_SESSION_KEYS = ("session", "session_type", "session_name", "session_title")
 
 
 def _is_aware(keys: Sequence[str]) -> bool:
@@ -69,6 +73,8 @@ def why_not(preview: Preview) -> str:
         return "not a known format"
     if preview.file.path.suffix.lower() in (".json", ".jsonl"):
         return "not valid JSON: it does not start with an object or an array of them"
+    if preview.has_header(lambda keys: sum(map(is_date, keys)) > 1 and not is_date(keys[0])):
+        return "its days run across the columns; a table needs a row for each athlete and day"
     return (
         "not a known format. A table needs a header with a column for the day and one for a "
         "metric; name yours with --column, like --column 'Training date=day'"
@@ -81,15 +87,45 @@ def _read(export: Export) -> None:
     is_header = (
         is_sure if Preview(file).has_header(is_sure) else partial(_is_header, export.options)
     )
-    for sheet in read_sheets(file, is_header):
-        _TableReader(export, sheet).read()
+    tables = [(sheet, Layout(sheet, export)) for sheet in read_sheets(file, is_header)]
+    _check_one_person([(sheet, layout) for sheet, layout in tables if layout.is_nameless])
+    days = (cell for sheet, layout in tables for cell in sheet.cells(layout.day))
+    dates = Dates(days, export.options.mapping.date_order)
+    for sheet, layout in tables:
+        _TableReader(export, sheet, layout, dates).read()
+
+
+def _check_one_person(tables: list[tuple[Sheet, Layout]]) -> None:
+    """Stop before a squad is taken for one person, because its names are in no known column."""
+    seen: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for sheet, layout in tables:
+        days = set(filter(is_date, set(sheet.cells(layout.day))))
+        if 2 * len(days & seen[tuple(sheet.keys)]) > len(days):
+            raise _whose(sheet, "an earlier sheet has the same days", "it", columns.SHEET)
+        seen[tuple(sheet.keys)] |= days
+        rows = [(row.cell(layout.day).split(" ")[0][:10], row) for row in sheet.rows]
+        unknown = (column for column in layout.unread if sheet.keys[column] not in _SESSION_KEYS)
+        for column in unknown if "meal" not in sheet.keys else ():
+            pairs = {(day, row.cell(column)) for day, row in rows if row.cell(column)}
+            names, on = ({pair[side] for pair in pairs} for side in (1, 0))
+            if len(pairs) >= 1.5 * len(on) > 0 and not any(map(is_date, names)):
+                header = sheet.header[column]
+                raise _whose(sheet, "its days have several rows", quoted(header), header)
+
+
+def _whose(sheet: Sheet, cause: str, what: str, header: str) -> UnsettledError:
+    return UnsettledError(
+        f"{sheet.place}: {cause}, so it may hold several people. Does {what} name the athlete? "
+        f"Then add --column {header[:200] + '=athlete'!r}; for one person, add --athlete ID.",
+        "columns",
+    )
 
 
 class _TableReader:
-    def __init__(self, export: Export, sheet: Sheet) -> None:
+    def __init__(self, export: Export, sheet: Sheet, layout: Layout, dates: Dates) -> None:
         self.export, self.sheet, self.options = export, sheet, export.options
-        self.layout = Layout(sheet, export)
-        self.dates = Dates(sheet.cells(self.layout.day), self.options.mapping.date_order)
+        self.layout, self.dates = layout, dates
+        self.has_sessions = sheet.column(*_SESSION_KEYS) is not None
         # Midnight on every row, in any zone, is how programs write a plain date.
         clocks = map(self.dates.clock, set(sheet.cells(self.layout.day)))
         self.has_times = any(clock and clock.replace(tzinfo=None) != time() for clock in clocks)
@@ -115,14 +151,16 @@ class _TableReader:
         """A row of totals or averages under the table."""
         label = key(next(filter(None, row.cells)))
         dateless = is_blank(row.cell(self.layout.day)) or row.cell(self.layout.day).isalpha()
-        return dateless and (label in ("total", "totals", "sum", "average", "mean", "avg"))
+        return dateless and (label in ("sum", "mean") or bool(_SUMMARY.fullmatch(label)))
 
     def _totals(self, row: Row) -> Totals | None:
-        if not self.layout.athlete:
+        if not self.layout.athlete and not self.layout.sheet_name:
             return self.export.totals()
-        name = unescape(" ".join(" ".join(map(row.cell, self.layout.athlete)).split()))
-        if not name:
+        written = " ".join(map(row.cell, self.layout.athlete)) or self.layout.sheet_name
+        if not (name := unescape(" ".join(written.split()))):
             raise UnreadableError("no athlete")
+        if _SUMMARY.fullmatch(key(name)):
+            return None
         if (spelling := name.casefold()) not in self.ids:
             self.ids[spelling] = athlete_id(name, self.options)
         athlete, asked = self.ids[spelling], self.options.athlete
@@ -167,6 +205,7 @@ class _TableReader:
         metric = self.options.profile.by_name.get(name)
         earlier = totals.get(day, name)
         is_part = metric and (metric.time_of_day is TimeOfDay.SESSION or "meal" in self.sheet.keys)
+        is_part = is_part or (self.has_sessions and name == "distance_km")
         if metric and earlier is not None and metric.aggregation is Aggregation.MAX:
             value = max(value, earlier)
         if metric and moment and metric.time_of_day is TimeOfDay.MORNING:
@@ -174,8 +213,8 @@ class _TableReader:
         elif metric and metric.accumulates and (moment or is_part):
             totals.add(day, {name: value}, place)
         else:
-            if earlier not in (None, value) and not moment:
-                self.export.report(place, f"{name}: a second value for {day} replaces the first")
+            if earlier not in (None, value):
+                self.export.report(place, f"{name}: a second value for the day replaces the first")
             totals.put(day, {name: value}, place)
 
 

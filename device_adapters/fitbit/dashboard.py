@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date
 
 from device_adapters.columns import names_people
@@ -76,7 +77,7 @@ def read(files: Iterable[InputFile], account: Account) -> None:
         reader.read()
 
 
-def _sections(place: str, delimiter: str, rows: Iterable[Row]) -> list[Sheet]:
+def _sections(blank: Sheet, rows: Iterable[Row]) -> list[Sheet]:
     sections: list[Sheet] = []
     body: list[Row] = []
     title = log_day = ""
@@ -87,10 +88,10 @@ def _sections(place: str, delimiter: str, rows: Iterable[Row]) -> list[Sheet]:
             if match := re.fullmatch(r"food_log_(\d{8})", title):
                 log_day = match[1]
             elif title == "daily_totals":  # the meals above it are in these already
-                sections.append(Sheet(place, ["", "nutrient", log_day], body, delimiter))
+                sections.append(replace(blank, header=["", "nutrient", log_day], rows=body))
         elif _starts_section(keys) or len(_TRANSLATED.get(title, ())) == len(keys):
             body = []
-            sections.append(Sheet(place, _TRANSLATED.get(title, keys), body, delimiter))
+            sections.append(replace(blank, header=_TRANSLATED.get(title, keys), rows=body))
             title = ""
         else:
             body.append(row)

@@ -50,6 +50,8 @@ def kind_of(preview: Preview) -> str | None:
     name, values = key(preview.file.path.stem), keys - {"timestamp", "data_source"}
     if {"sleep_start", "minutes_asleep"} <= keys:
         return "sleep"
+    if "beats_per_minute" in values and name.startswith("daily_resting_heart_rate"):
+        return "daily"
     if values == {"beats_per_minute"}:  # as the files of raw heart rate have, too
         times = re.findall(r"T(\d\d:\d\d:\d\d)", preview.text)
         is_daily = "resting" in name or (len(times) > 1 and set(times) == {"00:00:00"})
@@ -57,7 +59,10 @@ def kind_of(preview: Preview) -> str | None:
     if {"rmssd", "nremhr"} <= keys or "average_heart_rate_variability_milliseconds" in keys:
         return "daily"
     for kind, columns in _BY_MINUTE.items():
-        if values == columns.keys() and ("data_source" in keys or name.startswith(f"{kind}_20")):
+        is_named = name.startswith(f"{kind}_20") and values >= columns.keys()
+        if "data_source" in keys and (is_named or values == columns.keys()):
+            return kind
+        if is_named and values == columns.keys():  # older archives name no device
             return kind
     return None
 

@@ -44,6 +44,20 @@ def test_the_other_files_in_a_diarys_zip_are_not_taken_for_tables(convert):
     assert convert(zipped(files), "export.zip").days == {"05-04": {"calories_in_kcal": 500}}
 
 
+def test_a_translated_diary_is_read_by_position_without_its_side_files(convert):
+    header = "Datum,Mahlzeit,Kalorien,Fett (g),a,b,c,d,e,Natrium (mg),f,Kohlenhydrate (g),g,Zucker,"
+    header += "Eiweiß (g),h,i,j,k,Notiz\n"
+    meal = "2026-05-04,{},400,10,0,0,0,0,30,100,0,50,4,5,20,0,0,0,0,\n"
+    files = {
+        "Essen-2026-05-01-bis-2026-05-31.csv": header + meal.format("Früh") + meal.format("Spät"),
+        "Sport-2026-05-01-bis-2026-05-31.csv": "Datum,Übung,Schritte\n2026-05-04,Lauf,4000\n",
+    }
+    assert convert(zipped(files), "export.zip").days == {
+        "05-04": {"calories_in_kcal": 800, "fat_g": 20, "cholesterol_mg": 60, "sodium_mg": 200}
+        | {"carbs_g": 100, "fiber_g": 8, "sugar_g": 10, "protein_g": 40}
+    }
+
+
 def test_the_same_meals_from_two_vendors_are_not_added(convert):
     log = {"logId": 1, "logDate": "2026-05-04", "loggedFood": {"calories": 500}}
     files = {"food_logs-0.json": [log], "n.csv": "Date,Meal,Calories\n2026-05-04,Lunch,500\n"}

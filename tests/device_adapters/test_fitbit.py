@@ -167,6 +167,14 @@ def test_csv_minutes_come_from_one_device_and_in_their_own_units(convert):
     }
 
 
+def test_csv_families_survive_a_new_column_and_a_no_break_space(convert):
+    steps = "timestamp,steps,data source,new\n2026-05-04T17:03:00Z,42,My band,x\n"
+    steps += "2026-05-04T17:04:00Z,40,My\xa0band,x\n"
+    rates = "timestamp,beats per minute,new\n2026-05-04T00:00:00Z,52,x\n"
+    files = {CSV + "steps_2026-05-01.csv": steps, CSV + "daily_resting_heart_rate.csv": rates}
+    assert convert(files).days == {"05-04": {"steps": 82, "resting_hr_bpm": 52}}
+
+
 def test_midnight_utc_on_a_daily_value_is_a_label_and_raw_heart_rate_is_not_resting(convert):
     summary = "Takeout/Fitbit/Heart Rate Variability/Daily HRV Summary - (5).csv"
     files = {

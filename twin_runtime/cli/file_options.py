@@ -123,7 +123,7 @@ def reading_options(
             rich_help_panel=_PANEL,
         ),
     ] = False,
-    date_order: Annotated[str | None, _option("How to read 04/05/2026.", "dmy|mdy")] = None,
+    date_order: Annotated[str | None, _option("How to read 04/05/2026.", "dmy|mdy|ymd")] = None,
     decimal: Annotated[str | None, _option("The decimal mark.", "point|comma")] = None,
     distance_unit: Annotated[str | None, _option("Where a file states none.", "km|mi|m")] = None,
     column: Annotated[list[str] | None, _option("What a column is.", "HEADER=METRIC")] = None,

@@ -145,12 +145,12 @@ def _with(
 
 
 def _read_profile(path: Path | None) -> Profile:
-    from charset_normalizer import from_bytes
+    from device_adapters.inputs import decode
 
     if path is None:
         return DEFAULT_PROFILE
     try:
-        return parse_profile(str(from_bytes(path.read_bytes()).best()))
+        return parse_profile(decode(path.read_bytes()))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
