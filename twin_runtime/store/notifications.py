@@ -10,9 +10,14 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 from twin_runtime.rules.model import Severity
 from twin_runtime.store import alerts
 from twin_runtime.store.schema.alerts import destinations
+from twin_runtime.store.schema.roster import tokens
 
 _FIRST_PAUSE = timedelta(seconds=2)
 _LONGEST_PAUSE = timedelta(minutes=10)
+# A coach's destination hears athletes' names, so it ends with the token that added it.
+_LOST_ACCESS = destinations.c.athlete.is_(None) & destinations.c.owner.in_(
+    select(tokens.c.id).where(tokens.c.revoked_at.is_not(None))
+)
 
 
 class Wishes(BaseModel):
@@ -105,6 +110,10 @@ def remove_owned_by(db: Connection, team: str, owner: str) -> None:
     db.execute(delete(destinations).where(*theirs, destinations.c.athlete.is_(None)))
 
 
+def remove_revoked(db: Connection) -> None:
+    db.execute(delete(destinations).where(_LOST_ACCESS))
+
+
 def record_progress(
     db: Connection,
     destination: Destination,
@@ -129,7 +138,7 @@ def _change(db: Connection, destination: Destination, **row: Any) -> None:
 
 
 def _load(db: Connection, *where: ColumnElement[bool]) -> list[Destination]:
-    rows = db.execute(select(destinations).where(*where).order_by(destinations.c.id))
+    rows = db.execute(select(destinations).where(~_LOST_ACCESS, *where).order_by(destinations.c.id))
     return [
         Destination(**{**row._asdict(), "wishes": Wishes.model_validate_json(row.wishes)})
         for row in rows

@@ -7,8 +7,9 @@ import sys
 from contextlib import suppress
 
 import pytest
+from apprise import Apprise
 from apprise.plugins.telegram import NotifyTelegram
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.service.receivers import webhook
@@ -91,6 +92,12 @@ def test_an_address_on_the_servers_network_is_refused_as_it_is_saved(receiver, a
         ("https://", "not a complete webhook address"),
         ("https://[", "not a complete webhook address"),
         ("ntfy://", "not a complete ntfy address"),
+        ("ntfy://:/", "not a complete ntfy address"),
+        ("ntfy://my secret topic", "not a complete ntfy address"),
+        ("ntfy://my topic!", "not a complete ntfy address"),
+        ("ntfys://_own_server/topic", "not a complete ntfy address"),
+        ("ntfy://club.invalid", "not a complete ntfy address"),
+        (TELEGRAM.replace("4242", "!!"), "not a complete Telegram address"),
         ("ntfy://a\nb", "one line"),
         ("coach@club.invalid", "TWIN_MAIL_URL"),
     ],
@@ -98,6 +105,10 @@ def test_an_address_on_the_servers_network_is_refused_as_it_is_saved(receiver, a
 def test_other_services_and_options_are_refused_with_the_cause(address, cause):
     with pytest.raises(InputError, match=cause):
         route_to(address, CLOSED)
+
+
+def test_the_public_ntfy_is_reached_with_tls_however_it_is_written():
+    assert route_to("ntfy://ntfy.sh/topic", CLOSED).url == "ntfys://ntfy.sh/topic"
 
 
 def test_the_operator_can_allow_another_service():
@@ -162,3 +173,26 @@ def test_telegram_gets_a_name_as_text(receiver, monkeypatch):
 def test_a_mistyped_address_gets_a_route_or_a_message_and_never_a_crash(scheme, typed):
     with suppress(InputError):
         assert route_to(f"{scheme}://{''.join(typed)}", CLOSED).shown_as
+
+
+MAIL = Settings(mail_url="mailtos://a:b@club.invalid?from=twin@club.invalid")
+
+
+@given(st.text("ao.+-_'", min_size=1, max_size=6))
+@example("o'neil")
+def test_mail_goes_to_the_mailbox_that_was_typed_or_is_refused(mailbox):
+    with suppress(InputError):
+        service = Apprise.instantiate(route_to(f"{mailbox}@club.invalid", MAIL).url)
+        assert [address for _, address in service.targets] == [f"{mailbox}@club.invalid"]
+
+
+@pytest.mark.parametrize("to", ["/o'neil@club.invalid", "?cc=o%27neil@club.invalid"])
+def test_an_own_account_is_not_aimed_at_a_mailbox_that_would_be_misread(to):
+    with pytest.raises(InputError, match="apostrophe"):
+        route_to(f"mailtos://a:b@club.invalid{to}", CLOSED)
+    assert route_to("mailtos://a:it's@club.invalid/neil@club.invalid", CLOSED)
+
+
+def test_a_mail_account_that_cannot_be_read_is_named_as_the_cause():
+    with pytest.raises(InputError, match="correct TWIN_MAIL_URL"):
+        route_to("coach@club.invalid", Settings(mail_url="smtp://club.invalid"))

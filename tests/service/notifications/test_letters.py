@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from tests.served import Site
+from twin_runtime.domain.access import Role
 from twin_runtime.domain.readings import Reading
 from twin_runtime.domain.schedule import parse_schedule
 from twin_runtime.rules.alerts import Standing, State
@@ -11,7 +12,7 @@ from twin_runtime.rules.templates import default_rules
 from twin_runtime.service import alerting
 from twin_runtime.service.admission import Content, admit_content
 from twin_runtime.service.notifications.letters import due_letters
-from twin_runtime.store import alerts, attendance, notifications, roster
+from twin_runtime.store import alerts, attendance, notifications, roster, tokens
 from twin_runtime.store.notifications import Wishes
 from twin_runtime.store.readings import Batch
 
@@ -143,3 +144,14 @@ def test_a_failing_destination_waits_longer_each_time_and_holds_up_no_other(club
         notifications.record_failure(club.db, failing, "down", at(8))
     assert len(club.post(at(8, 9))) == 1
     assert len(club.post(at(8, 10))) == 1
+
+
+def test_a_coachs_destination_ends_with_the_token_that_added_it(club):
+    owner = tokens.add(club.db, "club", Role.COACH, at(0)).partition(".")[0]
+    for key in (None, club.members["ana"].key):
+        notifications.add(club.db, "club", key, owner, "-", "-", Wishes(daily=False))
+    tokens.revoke(club.db, "club", owner, at(1))
+    club.alert("ana", tell_athlete=True)
+    assert club.post(at(9)) == [["There is a note for you on your page.", OWN_PAGE]]
+    notifications.remove_revoked(club.db)
+    assert club.db.exec_driver_sql("SELECT count(*) FROM destinations").scalar() == 1

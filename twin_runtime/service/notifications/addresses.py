@@ -14,6 +14,7 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from apprise import Apprise
 from apprise.plugins import url_to_dict
+from apprise.utils.parse import is_email
 
 from twin_runtime.domain.errors import InputError
 from twin_runtime.service.notifications.network import Network, is_public, is_within, parse_address
@@ -27,6 +28,9 @@ OWN_NETWORK = (
     "that address is on the server's own network; "
     "the operator can allow it with TWIN_NOTIFY_NETWORKS"
 )
+
+# Apprise takes o'neil@example.org for someone called O, and writes to neil@example.org.
+_MISREAD = "mail cannot be sent to an address with an apostrophe or a stray dot; use another one"
 
 _WEBHOOKS = ("json", "jsons", "form", "forms")
 _SERVICES = {
@@ -70,42 +74,56 @@ def route_to(address: str, settings: Settings) -> Route:
         parts = url_to_dict(url)  # type: ignore[no-untyped-call]
     except Exception:  # Apprise's parsers fail in many ways on a mistyped URL
         raise malformed from None
-    # Without a chat, Apprise would write to whoever first spoke to the bot.
-    if not parts or (service in ("ntfy", "Telegram") and not _has_target(service, parts)):
+    if not parts:
         raise malformed
     for option in parts.get("qsd", ()):
         # A webhook's "+name", "-name" and ":name" are a header, a query and a payload field.
         if option not in _OPTIONS and not (scheme in _WEBHOOKS and option[:1] in "+-:"):
             raise InputError(f"the option {option[:16]!r} is not allowed in an address")
-    if not Apprise.instantiate(url):
+    plugin = Apprise.instantiate(url)
+    if plugin is None or not _is_aimed_as_typed(service, plugin, parts):
         raise malformed
+    if service == "mail" and "'" in "".join(_recipients(parts)):
+        raise InputError(_MISREAD)
     # Elsewhere the place of the host is taken by a token or a topic, which is the secret.
-    names_host = service in ("mail", "webhook") or (service == "ntfy" and parts.get("fullpath"))
-    if names_host:
-        _refuse_private_literal(parts.get("smtp_host") or parts["host"], settings)
-    shows_host = service in ("mail", "webhook")
-    shown_as = f"{service} at {_site(parts['host'])}" if shows_host else service
+    host, shows_host = parts.get("host") or "", service in ("mail", "webhook")
+    if shows_host or (service == "ntfy" and parts.get("fullpath")):
+        _refuse_private_literal(parts.get("smtp_host") or host, settings)
+    shown_as = f"{service} at {_site(host)}" if shows_host else service
     return Route(url, shown_as, tuple(settings.notify_networks))
 
 
 def _as_apprise_url(address: str) -> str:
     """A plain web address is a webhook, or else a topic copied from ntfy's own page."""
     scheme, _, rest = address.partition("://")
-    if scheme.lower() not in ("http", "https"):
-        return address
     place, _, query = rest.partition("#")[0].partition("?")
-    if place.lower().startswith("ntfy.sh/"):
+    at_ntfy = place.lower().startswith("ntfy.sh/")
+    if scheme.lower() not in ("http", "https"):
+        # With its host written out, ntfy:// would reach it without TLS.
+        return f"ntfys://{rest}" if at_ntfy and scheme.lower() == "ntfy" else address
+    if at_ntfy:
         return f"ntfy://{place.partition('/')[2]}"
     passed_on = [(f"-{name}", value) for name, value in parse_qsl(query, keep_blank_values=True)]
     url = f"{'jsons' if scheme.lower() == 'https' else 'json'}://{place}"
     return f"{url}?{urlencode(passed_on, quote_via=quote)}" if passed_on else url
 
 
-def _has_target(service: str, parts: dict[str, Any]) -> bool:
-    return bool(parts.get("targets") or (service == "ntfy" and parts.get("host")))
+def _is_aimed_as_typed(service: str, plugin: Any, parts: dict[str, Any]) -> bool:
+    if service == "ntfy":
+        # Apprise would send "my secret topic" to three public topics that anyone may be reading.
+        return len(plugin.topics) == 1 and set(parts["targets"]) <= {"", *plugin.topics}
+    # Without a chat, Apprise would write to whoever first spoke to the bot.
+    return service != "Telegram" or bool(plugin.targets)
+
+
+def _recipients(parts: dict[str, Any]) -> list[str]:
+    return [*parts.get("targets", ()), *(parts["qsd"].get(name, "") for name in ("cc", "bcc"))]
 
 
 def _by_operators_mail(address: str, settings: Settings) -> Route:
+    read = is_email(address)
+    if not read or read["full_email"] != address:
+        raise InputError(_MISREAD)
     if settings.mail_url is None:
         raise InputError(
             "this server cannot send mail yet: the operator can set TWIN_MAIL_URL, or you can "
@@ -113,6 +131,8 @@ def _by_operators_mail(address: str, settings: Settings) -> Route:
         )
     server = settings.mail_url.get_secret_value()
     url = f"{server}{'&' if urlsplit(server).query else '?'}to={quote(address)}"
+    if not Apprise.instantiate(url):
+        raise InputError("this server cannot send mail: the operator must correct TWIN_MAIL_URL")
     return Route(url, f"mail to {address[0]}…@{address.partition('@')[2]}", None)
 
 
