@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 from datetime import timedelta
 from string import Template
 
@@ -9,9 +10,11 @@ from tests.servers.deployed import FIRST_DAY, Deployed, steps
 from tests.servers.influx import TOKEN
 from tests.servers.processes import DEPLOY
 from tests.store.club import DAY, NOW, Club, part, total
+from twin_runtime.cli.data_folder import read_settings
 from twin_runtime.domain.readings import Score
 from twin_runtime.domain.team import DerivedScore
 from twin_runtime.gateway.publisher import Publisher
+from twin_runtime.service.influx_copy import open_influx, rebuild
 from twin_runtime.store import counters, erasure, roster
 
 pytestmark = pytest.mark.servers
@@ -134,3 +137,15 @@ def test_a_server_that_cannot_delete_gets_the_values_and_says_what_it_keeps(vict
         assert "cannot delete" in site.twin("influx", "rebuild", check=False).stderr
         site.twin("influx", "rebuild", "--emptied")
         eventually(lambda: site.readiness()[1] == {"status": "ready"})
+
+
+def test_someone_erased_during_a_rebuild_is_not_left_in_the_copy(influxdb, tmp_path):
+    site = Deployed(tmp_path / "data", **influxdb.new_bucket("late"))
+    with site.record, closing(open_influx(read_settings(site.data))) as influx:
+        club = Club(site.record).found()
+        club.fill()
+        bo = club.athlete("bo")
+        rebuild(
+            site.record, influx, emptied=True, on_page=lambda _: club.write(erasure.erase, bo, NOW)
+        )
+    assert {row["athlete"] for row in influxdb.query("late", "SELECT * FROM twin_daily")} == {"ana"}

@@ -122,3 +122,10 @@ def test_a_move_keeps_every_row_and_the_ids_of_rows_that_are_gone(empty, tmp_pat
             backup.move(record, empty.record)
     empty.write(FORECASTS.append, [(empty.athlete().key, forecast())], NOW)
     assert [position for position, *_ in empty.read(FORECASTS.after, 0, 10)] == [1, 3]
+
+
+def test_the_copy_that_a_killed_restore_left_is_removed(club, saved):
+    (leftover := saved.with_name(".twin-restore-x")).mkdir()
+    (leftover / "record.sqlite").write_bytes(saved.read_bytes())
+    restore(club, saved)
+    assert not leftover.exists()

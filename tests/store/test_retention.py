@@ -1,8 +1,12 @@
 import asyncio
 import random
+from collections import Counter
 from datetime import timedelta
 
+from sqlalchemy import select
+
 from tests.store.club import DAY, NOW, part, total
+from twin_runtime.domain.catalogue import TimeOfDay
 from twin_runtime.service.database import Database
 from twin_runtime.service.directory import Directory
 from twin_runtime.service.upkeep import Upkeep
@@ -44,7 +48,11 @@ def test_folding_changes_no_day_of_any_metric(club):
     before, rows = club.days(), club.count(readings)
     keep_parts(club, 30)
     assert club.days() == before
-    assert club.count(readings) < 0.6 * rows
+    # Only a night or a check-in can have a value before training that differs from the day's.
+    left = club.read(lambda db: Counter(db.execute(select(*readings.c["day", "metric"]))))
+    unfolded = {club.team.profile.by_name[metric] for (_, metric), n in left.items() if n > 1}
+    assert {metric.time_of_day for metric in unfolded} <= {TimeOfDay.NIGHT, TimeOfDay.MORNING}
+    assert left.total() < rows
 
 
 def test_folded_parts_count_again_when_the_total_is_withdrawn(club):

@@ -12,7 +12,7 @@ from twin_runtime.service.directory import Directory
 from twin_runtime.settings import Settings
 from twin_runtime.store import counters, roster
 from twin_runtime.store.influx import held, points
-from twin_runtime.store.influx.pages import Page, next_page
+from twin_runtime.store.influx.pages import Page, erased_since, next_page
 from twin_runtime.store.influx.server import Bucket, Influx, InfluxFault
 from twin_runtime.store.record import Record
 
@@ -111,6 +111,11 @@ def rebuild(
             held.note(db, bucket, page.held_after)
         cursors |= page.cursors
         on_page(len(page.points))
+    # Someone erased while the last page was on its way has just been written again.
+    with record.read() as db:
+        late = Page(erased=erased_since(db, cursors))
+    is_clean &= not _deliver(influx, late)
+    cursors |= late.cursors
     with record.write() as db:
         _move(db, influx, {**cursors, _LEFT_BEHIND: 0} if is_clean else cursors)
     return is_clean

@@ -15,7 +15,15 @@ from twin_runtime.service.database import Database
 from twin_runtime.service.directory import Directory
 from twin_runtime.service.loops import Loop
 from twin_runtime.settings import Settings
-from twin_runtime.store import counters, erasure, ledger, rejections, retention
+from twin_runtime.store import (
+    backup,
+    counters,
+    erasure,
+    ledger,
+    notifications,
+    rejections,
+    retention,
+)
 from twin_runtime.store.roster import Roster
 from twin_runtime.store.schema.output import models, runs
 
@@ -77,6 +85,9 @@ class Upkeep:
 
     async def _keep_house(self) -> None:
         await self._database.write(rejections.expire, self._clock())
+        await self._database.write(notifications.remove_revoked)
+        if folder := self._database.record.folder:
+            await asyncio.to_thread(backup.clear_leftovers, folder)
         await asyncio.to_thread(erasure.scrub, self._database.record)
 
     async def _measure(self) -> None:

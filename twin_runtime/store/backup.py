@@ -20,11 +20,12 @@ from twin_runtime.store.schema.roster import teams
 
 _MARK = 0x7477696E
 """The SQLite application id of a finished backup. A bare copy of a live record lacks it."""
+_WRITING, _RESTORING = ".twin-backup-", ".twin-restore-"
 
 
 def back_up(record: Record, path: Path) -> None:
     """Write one moment of the record. The file appears only when it is whole and on disk."""
-    with _scratch(path.parent) as draft:
+    with _scratch(path.parent, _WRITING) as draft, _explained(f"{path} was not written"):
         if record.url.get_backend_name() == "sqlite":
             with closing(sqlite3.connect(str(record.url.database))) as source:
                 source.execute("VACUUM INTO ?", [str(draft)])
@@ -45,7 +46,7 @@ def back_up(record: Record, path: Path) -> None:
 
 def restore(record: Record, path: Path, folder: Path, also: Ledger, now: datetime) -> Ledger:
     """Replace the record's content in one commit, and return what was taken back again."""
-    with _opened(path, folder) as backup, backup.read() as source, _alone(record):
+    with _alone(record), _opened(path, folder) as backup, backup.read() as source:
         with record.write() as db:
             ledger.keep(db, folder, also | Ledger.of(source))
             known, sequences = Ledger.read(folder / ledger.FILE_NAME), counters.sequences(db)
@@ -76,6 +77,12 @@ def move(source: Record, target: Record) -> int:
     return rows
 
 
+def clear_leftovers(folder: Path) -> None:
+    """Remove the copy that a killed restore left, which no erasure would reach. Hold the claim."""
+    for leftover in folder.glob(f"{_RESTORING}*"):
+        shutil.rmtree(leftover)
+
+
 def has_teams(db: Connection) -> bool:
     return db.scalar(select(teams.c.id).limit(1)) is not None
 
@@ -96,7 +103,8 @@ def _is_kept(table: Table) -> bool:
 def _opened(path: Path, folder: Path) -> Iterator[Record]:
     """A checked copy of a backup in the current schema. The file itself is never changed."""
     check(path)
-    with _scratch(folder) as copy:
+    clear_leftovers(folder)
+    with _scratch(folder, _RESTORING) as copy:
         shutil.copyfile(path, copy)
         try:
             with closing(sqlite3.connect(copy)) as file:
@@ -110,8 +118,16 @@ def _opened(path: Path, folder: Path) -> Iterator[Record]:
 
 
 @contextmanager
-def _scratch(folder: Path) -> Iterator[Path]:
-    with TemporaryDirectory(prefix=".twin-", dir=folder) as scratch:
+def _explained(outcome: str) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise InputError(f"{outcome}: {error}") from None
+
+
+@contextmanager
+def _scratch(folder: Path, prefix: str) -> Iterator[Path]:
+    with TemporaryDirectory(prefix=prefix, dir=folder) as scratch:
         path = Path(scratch).absolute() / "record.sqlite"
         path.touch(mode=0o600)
         yield path

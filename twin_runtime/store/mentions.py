@@ -2,48 +2,97 @@
 
 import re
 import secrets
+from collections.abc import Iterable
 
 from sqlalchemy import Connection, select, update
 
 from twin_runtime.domain.catalogue import RED_FLAGS
-from twin_runtime.domain.team import Athlete
+from twin_runtime.domain.team import Athlete, Team
+from twin_runtime.rules.templates import red_flag_rules, templates
 from twin_runtime.store import rules
 from twin_runtime.store.rules import Kept
 from twin_runtime.store.schema.alerts import alerts
 from twin_runtime.store.schema.alerts import rules as rule_rows
-from twin_runtime.store.schema.roster import athletes, tokens
+from twin_runtime.store.schema.app import breaks, file_mappings
+from twin_runtime.store.schema.roster import athletes, teams, tokens
 
 _BLANK = "…"
-_SHORTEST = 3
+_WORD = re.compile(r"\w{3,}")
 """A shorter name or id would match other words."""
 
 
 def blank_out(db: Connection, athlete: Athlete) -> None:
-    """Remove the full name and the id from the team's token labels, rules and alerts."""
-    terms = [re.escape(term) for term in (athlete.name, athlete.id) if len(term) >= _SHORTEST]
-    if not terms:
+    """Remove the name and the id from the team's token labels, rules, alerts, breaks and headers.
+
+    A first name or surname alone counts only with its capital, since May and Will are words too.
+    """
+    taken = _words_of_others(db, athlete)
+
+    def theirs(terms: Iterable[str]) -> list[str]:
+        return [re.escape(t) for t in terms if len(t) >= 3 and t.casefold() not in taken]
+
+    whole, words = theirs([athlete.name, athlete.id]), _WORD.findall(athlete.name)
+    if not whole:
         return
-    mention = re.compile(rf"(?<!\w)(?:{'|'.join(terms)})(?!\w)", re.IGNORECASE)
-    in_team = alerts.c.athlete.in_(select(athletes.c.key).filter_by(team=athlete.team))
+    alone = theirs(form for word in words for form in (word.capitalize(), word.upper(), word))
+    in_text = _any_of([*(f"(?i:{term})" for term in whole), *alone])
+    members = select(athletes.c.key).filter_by(team=athlete.team)
     for column, ours in (
         (tokens.c.label, tokens.c.team == athlete.team),
-        (alerts.c.name, in_team),
-        (alerts.c.note, in_team),
+        (alerts.c.name, alerts.c.athlete.in_(members)),
+        (alerts.c.note, alerts.c.athlete.in_(members)),
+        (breaks.c.reason, breaks.c.athlete.in_(members)),
     ):
-        for text in filter(mention.search, db.scalars(select(column).where(ours).distinct()).all()):
+        for text in filter(in_text.search, db.scalars(select(column).where(ours).distinct()).all()):
             same = update(column.table).where(ours, column == text)
-            db.execute(same.values({column: mention.sub(_BLANK, text)}))
+            db.execute(same.values({column: in_text.sub(_BLANK, text)}))
 
-    # A rule's id is made from its name, and its alerts keep that id after it is deleted.
-    kept = rules.load(db, athlete.team)
+    in_id = _any_of([*whole, *theirs([*words, *_WORD.findall(athlete.id)])], re.IGNORECASE)
+    _blank_rules(db, athlete.team, in_text, in_id)
+    _drop_headers(db, athlete.team, in_text)
+
+
+def _words_of_others(db: Connection, athlete: Athlete) -> set[str]:
+    """A word that is also in a teammate's name, or in a ready-made rule, is not theirs alone."""
+    team = Team.model_validate_json(
+        db.execute(select(teams.c.settings).filter_by(id=athlete.team)).scalar_one()
+    )
+    mates = select(athletes.c.name, athletes.c.id).filter_by(team=athlete.team)
+    texts = [
+        f"{name} {id_}" for name, id_ in db.execute(mates.where(athletes.c.key != athlete.key))
+    ]
+    ready_made = (*templates(team.profile), *red_flag_rules(team.profile))
+    texts += [f"{rule.id} {rule.name} {rule.note}" for rule in ready_made]
+    return set(_WORD.findall(" ".join(texts).casefold()))
+
+
+def _any_of(terms: list[str], flags: int = 0) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?:{'|'.join(terms)})(?!\w)", flags)
+
+
+def _blank_rules(
+    db: Connection, team: str, in_text: re.Pattern[str], in_id: re.Pattern[str]
+) -> None:
+    """A rule's id is made from its name, and its alerts keep that id after it is deleted."""
+    in_team = alerts.c.athlete.in_(select(athletes.c.key).filter_by(team=team))
+    kept = rules.load(db, team)
     ids = {one.rule.id for one in kept} | set(db.scalars(select(alerts.c.rule).where(in_team)))
-    named = (i for i in ids - set(RED_FLAGS) if mention.search(f"{i} {i.replace('-', ' ')}"))
+    named = (i for i in ids - set(RED_FLAGS) if in_id.search(f"{i} {i.replace('-', ' ')}"))
     new_ids = {old: f"rule-{secrets.token_hex(4)}" for old in named}
     for old, new in new_ids.items():
         db.execute(update(alerts).where(in_team, alerts.c.rule == old).values(rule=new))
-        db.execute(update(rule_rows).filter_by(team=athlete.team, rule=old).values(rule=new))
+        db.execute(update(rule_rows).filter_by(team=team, rule=old).values(rule=new))
     for one in kept:
-        texts = {field: mention.sub(_BLANK, getattr(one.rule, field)) for field in ("name", "note")}
+        texts = {field: in_text.sub(_BLANK, getattr(one.rule, field)) for field in ("name", "note")}
         rule = one.rule.model_copy(update=texts | {"id": new_ids.get(one.rule.id, one.rule.id)})
         if rule != one.rule:
-            rules.put(db, athlete.team, Kept(rule, one.athlete))
+            rules.put(db, team, Kept(rule, one.athlete))
+
+
+def _drop_headers(db: Connection, team: str, mention: re.Pattern[str]) -> None:
+    mapping = db.scalar(select(file_mappings.c.mapping).filter_by(team=team)) or {}
+    columns = mapping.get("columns", {})
+    kept = {header: use for header, use in columns.items() if not mention.search(header)}
+    if kept != columns:
+        changed = update(file_mappings).filter_by(team=team)
+        db.execute(changed.values(mapping=mapping | {"columns": kept}))

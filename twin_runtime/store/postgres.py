@@ -69,8 +69,12 @@ def begin_writing(db: Connection) -> None:
 
 
 def scrub(db: Connection) -> bool:
-    """Frees the rows for reuse. No statement can wipe them from the write-ahead log."""
-    db.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM (SKIP_LOCKED)")
+    """Frees the rows for reuse, and renews the planner's statistics, which quote values.
+
+    No statement can wipe them from the write-ahead log.
+    """
+    db = db.execution_options(isolation_level="AUTOCOMMIT")
+    db.exec_driver_sql("VACUUM (ANALYZE, SKIP_LOCKED)")
     return True
 
 

@@ -60,8 +60,12 @@ def next_page(db: Connection, roster: Roster, bucket: str, cursors: Cursors) -> 
         page.points.append(points.of_run(run))
         page.cursors["runs"] = run.id
     page.is_last &= len(new_runs) < _PAGE
-    page.erased = [k for k in db.scalars(select(erasures.c.key)) if f"erased {k}" not in cursors]
+    page.erased = erased_since(db, cursors)
     return page
+
+
+def erased_since(db: Connection, cursors: Cursors) -> list[int]:
+    return [key for key in db.scalars(select(erasures.c.key)) if f"erased {key}" not in cursors]
 
 
 def _add_days(db: Connection, roster: Roster, bucket: str, cursors: Cursors, page: Page) -> None:
