@@ -4,18 +4,22 @@ The same lines may stand in `settings.env` in the data folder, which every comma
 """
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
+from dotenv.parser import parse_stream
 from pydantic import Field, FilePath, IPvAnyNetwork, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from twin_runtime.domain.errors import InputError
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="TWIN_", frozen=True, env_ignore_empty=True)
 
     data: Path = Path("twin-data")
-    host: str = "127.0.0.1"
+    host: str = Field(default="127.0.0.1", min_length=1)
+    """An empty one would listen on every network."""
     mqtt_port: int | None = Field(default=None, ge=0, le=65535)
     """By default 1883, or 8883 with TLS."""
     http_port: int = Field(default=8080, ge=0, le=65535)
@@ -70,6 +74,11 @@ class Settings(BaseSettings):
     notify_schemes: Annotated[tuple[str, ...], NoDecode] = ()
     """Apprise services to allow besides mail, ntfy, Telegram and webhooks."""
 
+    def __init__(self, **values: Any) -> None:
+        if (file := values.get("_env_file")) and file.is_file():
+            _check_lines(file)
+        super().__init__(**values)
+
     @field_validator("notify_networks", "notify_schemes", mode="before")
     @classmethod
     def _split_at_commas(cls, listed: object) -> object:
@@ -107,6 +116,20 @@ class Settings(BaseSettings):
         if self.tls_key and not self.tls_cert:
             raise ValueError("TWIN_TLS_KEY needs TWIN_TLS_CERT")
         return self
+
+
+def _check_lines(path: Path) -> None:
+    """A line that cannot be read would be skipped, and with it TLS or the database."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            lines = list(parse_stream(file))
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: save it as UTF-8") from None
+    for line in lines:
+        if line.error or (line.key and line.value is None):
+            text = line.original.string
+            number = line.original.line + text.removesuffix(text.lstrip()).count("\n")
+            raise InputError(f"{path}, line {number}: a line looks like TWIN_NAME='value'")
 
 
 def _is_http(url: str) -> bool:

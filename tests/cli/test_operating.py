@@ -1,8 +1,10 @@
 import pytest
 from typer.testing import CliRunner
 
+from tests import served
 from tests.store.club import Club, total
 from twin_runtime.cli.app import app
+from twin_runtime.cli.data_folder import read_settings
 from twin_runtime.domain.errors import InputError
 from twin_runtime.gateway.broker_url import BrokerUrl
 from twin_runtime.store.record import Record, sqlite_path
@@ -91,3 +93,43 @@ def test_a_brokers_login_is_never_shown():
     url = BrokerUrl.parse("wss://ingest:hunter%32@[::1]/in?protocol=3.1.1")
     assert (url.username, url.password, url.address) == ("ingest", "hunter2", "wss://[::1]:443/in")
     assert "hunter2" not in f"{url} {url!r}"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"# TLS\n\nTWIN_TLS_CERT='hunter2\n", "line 3"),
+        (b"TWIN_DATABASE_URL: postgresql://twin:hunter2@127.0.0.1/twin\n", "line 1"),
+        (b"TWIN_STANDBY\n", "line 1"),
+        ("TWIN_STANDBY=1\n".encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_no_line_of_the_settings_file_is_skipped(club, twin, tmp_path, content, cause):
+    (tmp_path / "data" / "settings.env").write_bytes(content)
+    with pytest.raises(InputError, match=cause) as raised:
+        twin("team", "list")
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_settings_file_from_notepad_is_read(tmp_path):
+    (tmp_path / "settings.env").write_bytes(b"\xef\xbb\xbfTWIN_TRAINERS = 3\r\n\r\n# x\r\n")
+    assert read_settings(tmp_path).trainers == 3
+
+
+def test_an_empty_option_grants_no_consent_and_opens_no_network(club, twin, tmp_path):
+    with pytest.raises(InputError, match="is not one of"):
+        twin("athlete", "add", "club", "cy", "--consent", "")
+    with pytest.raises(InputError, match="host"):
+        read_settings(tmp_path, host="")
+
+
+def test_a_backup_with_no_room_is_an_error_and_leaves_nothing(club, tmp_path):
+    resource = pytest.importorskip("resource")
+    (folder := tmp_path / "backups").mkdir()
+    failed = served.twin(
+        *("backup", folder / "saved", "--data", tmp_path / "data"),
+        check=False,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)),
+    )
+    assert (failed.returncode, list(folder.iterdir())) == (1, [])
+    assert "saved was not written: disk" in failed.stderr

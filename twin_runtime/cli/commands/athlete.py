@@ -7,6 +7,7 @@ import typer
 from twin_runtime.cli.console import messages, print_rows
 from twin_runtime.cli.data_folder import (
     DEFAULT_DATA,
+    MOVED,
     OPERATOR,
     Data,
     TeamId,
@@ -27,10 +28,9 @@ commands.add_typer(
 AthleteId = Annotated[str, typer.Argument(metavar="ID")]
 Name = Annotated[str | None, typer.Option(help="The name that people see.")]
 Zone = Annotated[str | None, typer.Option(metavar="ZONE", help="If it is not the team's.")]
-Consent = Annotated[
-    str | None,
-    typer.Option(metavar="GROUPS", help="What may be stored: all, none, or like sleep,check-in."),
-]
+_CONSENT = typer.Option(
+    metavar="GROUPS", help="What may be stored: all, none, or like sleep,check-in."
+)
 
 
 @athlete_commands.command()
@@ -39,7 +39,7 @@ def add(
     athletes: Annotated[list[str], typer.Argument(metavar="ID...")],
     name: Name = None,
     timezone: Zone = None,
-    consent: Consent = "all",
+    consent: Annotated[str, _CONSENT] = "all",
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Add athletes. This records your word that they, or their guardians, have consented."""
@@ -49,12 +49,12 @@ def add(
         raise InputError("--name is for one athlete at a time")
     zone = parse_zone(timezone) if timezone else None
     with changing(data) as (db, roster):
-        groups = _groups(roster.team(team), consent or "all")
+        groups = _groups(roster.team(team), consent)
         new = [one for one in dict.fromkeys(athletes) if one not in roster.members[team]]
         if known := [one for one in athletes if one not in new]:
             messages.print(f"Already in {team}, and left as they are: {' '.join(known)}")
         for athlete in new:
-            key = add_athlete(db, team, athlete, now(), name or "", zone)
+            key = add_athlete(db, team, athlete, now(), (name or "").strip(), zone)
             record_consent(
                 db, key, groups, granted=True, given_by="", recorded_by=OPERATOR, now=now()
             )
@@ -67,7 +67,7 @@ def change(
     athlete: AthleteId,
     name: Name = None,
     timezone: Zone = None,
-    consent: Consent = None,
+    consent: Annotated[str | None, _CONSENT] = None,
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Change a name, a zone or consent. Withdrawing consent stops intake at once."""
@@ -76,7 +76,7 @@ def change(
     with changing(data) as (db, roster):
         old = roster.athlete(team, athlete)
         zone = parse_zone(timezone) if timezone else old.own_zone
-        update_athlete(db, old.key, name or old.name, zone)
+        update_athlete(db, old.key, (name or "").strip() or old.name, zone)
         groups = old.consent if consent is None else _groups(roster.team(team), consent)
         for granted, these in ((True, groups - old.consent), (False, old.consent - groups)):
             record_consent(
@@ -113,6 +113,8 @@ def erase(team: TeamId, athlete: AthleteId, data: Data = DEFAULT_DATA) -> None:
                 "remain in its log; `twin serve` clears them within a minute of that ending"
             )
     messages.print(f"Erased {athlete}.")
+    if (data / MOVED).exists():
+        messages.print(f"The old record, {data / MOVED}, is unchanged: delete it.")
 
 
 def _groups(team: Team, text: str) -> frozenset[str]:
