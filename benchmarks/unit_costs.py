@@ -6,6 +6,8 @@ It starts PostgreSQL and Mosquitto on loopback, as the tests do. CPU times count
 time, so other work on the machine changes them far less than it would change wall times.
 """
 
+import asyncio
+import resource
 import time
 import tracemalloc
 from collections.abc import Iterator
@@ -23,19 +25,24 @@ from simulators.squad import SIMULATED_TEAM, Settings, Squad
 from tests.served import Site, eventually
 from tests.servers.deployed import Deployed
 from tests.servers.processes import Mosquitto, Postgres
+from tests.service.receivers import webhook
 from twin_runtime.domain.history import History
 from twin_runtime.domain.readings import Reading
 from twin_runtime.gateway.publisher import Publisher
 from twin_runtime.service import training
 from twin_runtime.service.importing import import_items
-from twin_runtime.store import backup, days, roster, tokens
+from twin_runtime.service.notifications.letters import due_letters
+from twin_runtime.service.notifications.sending import send
+from twin_runtime.settings import Settings as RuntimeSettings
+from twin_runtime.store import backup, days, notifications, roster, tokens
 from twin_runtime.store.influx.pages import Page, next_page
+from twin_runtime.store.notifications import Wishes
 from twin_runtime.store.record import Record
 from twin_runtime.store.schema import intake
 from twin_runtime.twin import steps
 from twin_runtime.twin.state import Twin
 
-ATHLETES, DAYS, MESSAGES, ROSTER = 25, 180, 10_000, 500
+ATHLETES, DAYS, MESSAGES, ROSTER, LETTERS = 25, 180, 10_000, 500, 5
 
 
 def show(what: str, amount: float, unit: str) -> None:
@@ -49,10 +56,18 @@ def cpu(what: str, count: float = 1) -> Iterator[None]:
     show(what, 1000 * (time.process_time() - start) / count, "ms")
 
 
+@contextmanager
+def memory(what: str, count: float = 1) -> Iterator[None]:
+    tracemalloc.start()
+    yield
+    show(what, tracemalloc.get_traced_memory()[0] / count / 1000, "kB")
+    tracemalloc.stop()
+
+
 def fill(site: Site, squad: Squad, now: datetime) -> int:
     """Store the team's history as its twins would leave it, and return the number of values."""
     site.add_team("t", squad.athletes, schedule=SIMULATED_TEAM.schedule)
-    items = ((one.athlete, one.item, "") for one in reports(squad, synced_by=now))
+    items = ((one.athlete, one.item, "") for one in reports(squad) if one.as_of <= now)
     import_items(site.record, "t", items, "0123456789ab", lambda: now, lambda *_: None)
     with site.record.write() as db:
         everyone = roster.load(db)
@@ -69,15 +84,18 @@ def measure_twins(record: Record, now: datetime) -> None:
     model = training.load_model(job.team, (1, fitted.model))
     assert model
     show("A team's saved model", len(fitted.model) / 1000, "kB")
-    with record.read() as db, cpu("Waking a twin from the record", ATHLETES):
+    with record.read() as db:
         members = roster.load(db).by_key.values()
-        twins = [Twin(History.of(job.team, a.id, days.settled(db, a))) for a in members]
+        for measure in (cpu("Waking a twin", ATHLETES), memory("A twin in memory", ATHLETES)):
+            with measure:
+                twins = [Twin(History.of(job.team, a.id, days.settled(db, a))) for a in members]
     local = now.astimezone(job.team.zone)
     with cpu("Forecasting for a twin, a team at a time", 10 * ATHLETES):
         for _ in range(10):
             refreshed = steps.refresh(job.team, model, [(twin, local) for twin in twins])
     with cpu("Searching for a twin's advice", ATHLETES):
         advice = [steps.advise(job.team, model, twin.history, local) for twin in twins]
+    show("Advice that has a plan", 100 * sum(bool(one.plans) for one in advice) / ATHLETES, "%")
     said = [one.model_dump_json() for _, forecasts in refreshed for one in forecasts]
     show("A forecast, as JSON", sum(map(len, said)) / len(said), "B")
     show("Advice, as JSON", sum(len(one.model_dump_json()) for one in advice) / ATHLETES, "B")
@@ -102,11 +120,29 @@ def measure_roster(site: Site) -> None:
         with cpu("Loading the roster, for each athlete", 10 * ROSTER):
             for _ in range(10):
                 roster.load(db), tokens.load(db)
-        tracemalloc.start()
-        everyone = roster.load(db)
-        show("The roster in memory, for each", tracemalloc.get_traced_memory()[0] / ROSTER, "B")
-        tracemalloc.stop()
+        with memory("The roster in memory, for each athlete", ROSTER):
+            everyone = roster.load(db)
         assert len(everyone.by_key) == ROSTER
+
+
+def measure_notifications(record: Record, now: datetime) -> None:
+    with record.write() as db:
+        everyone = roster.load(db)
+        for one in everyone.by_key.values():
+            notifications.add(db, one.team, one.key, "", "", "", Wishes(daily=False))
+        with cpu("Finding that a destination is due nothing", 10 * ROSTER):
+            for _ in range(10):
+                due_letters(db, everyone, "", now)
+
+    def spent() -> float:
+        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    with webhook() as hook:
+        settings, before = RuntimeSettings(notify_networks="127.0.0.1"), spent()
+        for _ in range(LETTERS):
+            asyncio.run(send(hook.url, "A title", "A line.", settings))
+        show("Sending a notification", 1000 * (spent() - before) / LETTERS, "ms")
+        assert len(hook.received) == LETTERS
 
 
 def measure_stream(site: Deployed, broker: Mosquitto, postgres: Postgres, now: datetime) -> None:
@@ -134,7 +170,10 @@ def measure_stream(site: Deployed, broker: Mosquitto, postgres: Postgres, now: d
 
 
 def main() -> None:
-    now, squad = datetime.now(UTC), Squad(Settings(athletes=ATHLETES)).run(DAYS)
+    squad = Squad(Settings(athletes=ATHLETES)).run(DAYS)
+    # The afternoon before a training, so that the windows are full and advice has work to do.
+    now = datetime.fromisoformat(f"{squad.days[-1].day}T14:00Z")
+    assert SIMULATED_TEAM.schedule.trains_on(now.date() + timedelta(days=1))
     print(f"{ATHLETES} simulated athletes, {DAYS} days\n\n| Unit | Cost |\n|---|---|")
     with TemporaryDirectory() as scratch, threadpool_limits(1), Postgres(fsync=True) as postgres:
         folder = Path(scratch)
@@ -144,6 +183,7 @@ def main() -> None:
         measure_twins(laptop.record, now)
         measure_copies(laptop.record, folder, values)
         measure_roster(laptop)
+        measure_notifications(laptop.record, now)
 
         stored = Deployed(folder / "stored", TWIN_DATABASE_URL=postgres.new_database())
         fill(stored, squad, now)
@@ -158,7 +198,7 @@ def main() -> None:
         with Mosquitto(folder / "broker") as broker:
             settings = {"TWIN_DATABASE_URL": postgres.new_database(), **broker.settings}
             with Deployed(folder / "live", **settings) as site:
-                measure_stream(site, broker, postgres, now)
+                measure_stream(site, broker, postgres, datetime.now(UTC))
 
 
 if __name__ == "__main__":
