@@ -121,7 +121,7 @@ def _recipients(parts: dict[str, Any]) -> list[str]:
 
 
 def _by_operators_mail(address: str, settings: Settings) -> Route:
-    read = is_email(address)
+    read = is_email(address)  # type: ignore[no-untyped-call]
     if not read or read["full_email"] != address:
         raise InputError(_MISREAD)
     if settings.mail_url is None:
