@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.served import Served, eventually
 from tests.web.pages.people import PASSWORD
+from twin_runtime.web.pages.site import all_pages
 
 pytestmark = pytest.mark.browser
 
@@ -55,8 +56,21 @@ def device(chromium):
     assert faults == []
 
 
+def flaws(page):
+    """What is wider than its box, and the fields that a screen reader could not name."""
+    return page.evaluate("""() => {
+        const all = (selector) => [...document.querySelectorAll(selector)]
+            .filter((one) => one.checkVisibility() && !one.matches(".sr"));
+        return [
+            ...all("html, .card, .scrolls, button, .level")
+                .filter((one) => one.scrollWidth > one.clientWidth + 1),
+            ...all("input, select, textarea").filter((one) => !one.labels.length && !one.ariaLabel),
+        ].map((one) => one.outerHTML.slice(0, 200));
+    }""")
+
+
 def press(page, name, role="button"):
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+    assert flaws(page) == [], page.url
     page.get_by_role(role, name=name).first.click()
 
 
@@ -133,6 +147,26 @@ def test_from_an_empty_folder_to_a_new_rules_alert(device, tmp_path, size):
         later.get_by_label("Password").fill(PASSWORD)
         press(later, "Sign in")
         expect(later.get_by_role("button", pressed=True)).to_have_text(["Good"])
+
+
+def test_every_page_fits_a_phone_and_names_its_fields(device, served, team, coach, ana):
+    coach.do("athletes/ana/details", {"name": "A name that is long enough to need two lines"})
+    ana.do("check-in", {"pain": "1", "soreness": "1", "reported_sleep_h": "7"})
+    ana.do("effort", {"session": "training", "effort": 7, "minutes": 90})
+    coach.do("score", {"athlete": "ana", "mark": "2"})
+    page = device("phone")
+    cookies = {**coach.cookies, **ana.cookies}
+    page.context.add_cookies(
+        [
+            {"name": name, "value": cookies[name], "url": served.http_url}
+            for name in ("twin_session", "twin_athlete")
+        ]
+    )
+    paths = [one.path for one in all_pages() if one.method == "GET"]
+    not_pages = r"export\.|rule-file|what-if|advice|\{(upload|secret|token)\}"
+    for path in (path for path in paths if not re.search(not_pages, path)):
+        response = page.goto(coach.url(path.format(team=team, athlete="ana", rule="low-mood")))
+        assert (response.status, flaws(page)) == (200, []), path
 
 
 def test_the_keyboard_scores_and_a_lost_connection_is_not_shown_as_saved(

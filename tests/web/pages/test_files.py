@@ -1,7 +1,10 @@
 """Files in and out, text that stays text, and erasure."""
 
 import io
+import sqlite3
+import struct
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 from openpyxl import load_workbook
@@ -9,6 +12,7 @@ from openpyxl import load_workbook
 from tests.served import Served, eventually
 from tests.service.receivers import webhook
 from tests.web.pages.people import athlete_of, coach_of, today, words
+from twin_runtime.store import roster
 from twin_runtime.web.pages.site import all_pages
 
 
@@ -41,7 +45,11 @@ def test_an_ambiguous_file_is_settled_previewed_imported_and_deleted(team, coach
     assert not uploaded(f"{team}.csv")
 
     again = coach.upload({f"{team}.csv": "day,steps\n06/05/2026,5\n"}, athlete="bo")
-    assert "bo · 1 value Wed 6 May 2026" in settled(coach, again)
+    assert "One question first" in settled(coach, again)
+    preview = settled(
+        coach, coach.submit(f"{again.url}/read", {"athlete": "bo", "date_order": "mdy"})
+    )
+    assert "bo · 1 value Fri 5 Jun 2026" in preview
     coach.do(f"{again.url}/discard")
     assert not uploaded(f"{team}.csv")
 
@@ -56,14 +64,16 @@ def test_names_and_notes_stay_text_in_pages_and_workbooks(team, coach, ana):
     text = "=1+1\"'><x-mark>{{7*7}}"
     coach.do("athletes/ana/details", {"name": text})
     coach.do("settings", {"name": text, "zone": "UTC", "weekday": list("0123456")})
-    coach.do("athletes/ana/consent", {"group": ["check-in"], "guardian.ana": text})
+    coach.do(
+        "athletes/ana/consent", {"group": ["check-in"], "by.ana": "guardian", "guardian.ana": text}
+    )
     rule = {"when.0.kind": "value", "when.0.metric": "mood", "severity": "info", "save": ""}
     coach.do("new-rule", rule | {"name": text, "note": text, "tell_athlete": "1"})
     ana.do("check-in", {"mood": "0"})
     eventually(lambda: "A note from your coach" in ana.read())
     pages = [
         coach.do("athletes/ana/break", {"reason": text}),
-        coach.do("devices", {"label": text}),
+        coach.do("devices", {"label": text, "athlete": "*"}),
         coach.do("invitations", {"athlete": "ana"}),
     ]
     for page in (one for one in all_pages() if one.method == "GET"):
@@ -84,26 +94,32 @@ def test_an_erasure_leaves_no_trace_in_the_data_folder(tmp_path):
     name, who = "Quillon Xavery", "quillon-xavery"
     traces = ("quillon", "xavery", "guardianname", "breaknote", "phonelabel", "rulenote")
     traces += ("moodword", "ownhook")
+    hours = 7.31579
+    traces = {trace.encode() for trace in traces} | {struct.pack(">d", hours)}
 
     def found(site):
         files = [file for file in site.data.rglob("*") if file.is_file()]
         everything = b"".join(file.read_bytes() for file in files).lower()
-        return {trace for trace in traces if trace.encode() in everything}
+        return {trace for trace in traces if trace.lower() in everything}
 
     allowed = {"TWIN_MAX_UPLOAD_BYTES": "2000", "TWIN_NOTIFY_NETWORKS": "127.0.0.1"}
     with webhook() as hook, Served(tmp_path / "data", **allowed) as site:
         token = site.add_team("a", ["stays"])
         coach = coach_of(site, "a")
         coach.do("roster", {"names": name})
+        with site.record.read() as db:
+            key = roster.load(db).athlete("a", who).key
         groups = ["check-in", "activity", "load"]
-        coach.do("consent", {"group": groups, f"guardian.{who}": "Guardianname"})
+        coach.do(
+            "consent", {"group": groups, f"by.{who}": "guardian", f"guardian.{who}": "Guardianname"}
+        )
         coach.do("devices", {"label": "Phonelabel", "athlete": who})
-        coach.do("devices", {"label": f"{name}'s old watch"})
+        coach.do("devices", {"label": f"{name}'s old watch", "athlete": "*"})
         rule = {"when.0.kind": "value", "when.0.metric": "mood", "severity": "info", "save": ""}
         coach.do("new-rule", rule | {"name": "Own", "note": "Rulenote", "athlete": who})
         coach.do("new-rule", rule | {"name": f"As for {name}", "note": f"Like {name.upper()}"})
         athlete = athlete_of(coach, who)
-        athlete.do("check-in", {"mood": "0", "pain": "1"})
+        athlete.do("check-in", {"mood": "0", "pain": "1", "reported_sleep_h": hours})
         athlete.do("notifications", {"action": "add", "address": f"{hook.url}/ownhook"})
         [destination] = site.get("a/destinations", token)
         athlete.do("notifications", {"action": "test", "destination": destination["id"]})
@@ -123,11 +139,14 @@ def test_an_erasure_leaves_no_trace_in_the_data_folder(tmp_path):
         settled(coach, coach.submit(f"{upload.url}/import"))
         waiting = coach.upload(table)
         eventually(lambda: len(site.get("a/alerts/active", token)) == 4)
-        assert found(site) == set(traces)
+        assert found(site) == traces
 
         assert coach.submit(f"athletes/{who}/erase", {"confirm": "Quillon"}).status_code == 400
         coach.do(f"athletes/{who}/erase", {"confirm": name.lower()})
         eventually(lambda: not found(site))
+        # Their random key is kept, so that restoring a backup erases them again.
+        with closing(sqlite3.connect(site.data / "record.sqlite")) as db:
+            assert [row.split('"')[1] for row in db.iterdump() if str(key) in row] == ["erasures"]
         assert not uploaded("quillon.csv")
         assert coach.open(waiting.url).status_code == 404
         assert athlete.open().status_code == 401

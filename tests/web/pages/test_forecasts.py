@@ -69,7 +69,7 @@ def test_more_sleep_on_the_slider_raises_the_chance_of_good(season):
     coach, who, _ = season
     assert "The same as" in coach.read(f"athletes/{who}/what-if")
     short, long = (coach.read(f"athletes/{who}/what-if?asleep_min={m}") for m in (300, 600))
-    chance = lambda answer: int(re.search(r"Good (\d+)%", answer)[1])  # noqa: E731
+    chance = lambda answer: int(re.search(r"Good [<>]?(\d+)%", answer)[1])  # noqa: E731
     assert chance(long) > chance(short)
 
 

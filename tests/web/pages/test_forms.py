@@ -5,9 +5,20 @@ from twin_runtime.web.pages.forms import Form
 from twin_runtime.web.pages.team_form import read_names
 
 
-@pytest.mark.parametrize("typed", ["7.5", " 7,5 ", "7:30", "7h30", "7 H 30"])
+@pytest.mark.parametrize("typed", ["7.5", " 7,5 ", "7:30", "7h30", "7 H 30", "7h30m", "7,5 hours"])
 def test_hours_are_read_as_people_type_them(typed):
     assert Form({"sleep": typed}).hours("sleep", "sleep", 0, 24) == 7.5
+
+
+@pytest.mark.parametrize("typed", ["90", "90 min", "1:30", "1 h 30", "1,5h"])
+def test_minutes_are_read_as_people_type_them(typed):
+    assert Form({"time": typed}).minutes("time", "minutes", 0, 1440) == 90
+
+
+@pytest.mark.parametrize("typed", ["1.5", "1,30"])
+def test_hours_are_not_taken_for_minutes(typed):
+    with pytest.raises(InputError, match="whole number"):
+        Form({"time": typed}).minutes("time", "minutes", 0, 1440)
 
 
 @pytest.mark.parametrize("typed", ["1,200", "1.200"])
@@ -17,10 +28,24 @@ def test_what_may_be_a_thousands_mark_is_not_guessed(typed):
 
 
 @pytest.mark.parametrize(
-    "pasted", ["Åse\r\nBo\r\n\r\n", "Åse, Bo", "1. A\u030ase\n2. Bo\t", "• Åse\n• Bo"]
+    "pasted",
+    [
+        "Åse\r\nBo\r\n\r\n",
+        "Åse, Bo",
+        "1. A\u030ase\n2. Bo\t",
+        "• Åse\n• Bo",
+        "Name\nÅse\nBo",
+        "1.\tÅse\n2.\tBo",
+    ],
 )
 def test_names_are_read_as_people_paste_them(pasted):
     assert read_names(Form({"names": pasted})) == ["Åse", "Bo"]
+
+
+@pytest.mark.parametrize("pasted", ["Åse\t2010\nBo\t2011", "7\tÅse", "Åse\tBerg\tKeeper"])
+def test_other_columns_of_a_pasted_table_do_not_end_up_in_names(pasted):
+    with pytest.raises(InputError, match="only the names"):
+        read_names(Form({"names": pasted}))
 
 
 def test_a_name_given_twice_is_not_taken_for_one_person():

@@ -36,6 +36,14 @@ def test_a_link_survives_previews_and_then_works_once(served, team, token):
     assert second.submit(link).status_code == 410
 
 
+def test_the_commands_link_follows_the_data_folders_settings(tmp_path):
+    site = Site(tmp_path)
+    site.add_team("a")
+    site.record.close()
+    (tmp_path / "settings.env").write_text("TWIN_PUBLIC_URL=https://club.example.org\n")
+    assert site.twin("coach", "link", "a").stdout.startswith("https://club.example.org/welcome/")
+
+
 def test_links_and_sessions_expire_and_a_new_set_up_link_voids_the_old(tmp_path):
     site = Site(tmp_path)
     with site.record.write() as db:

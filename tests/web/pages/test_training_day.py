@@ -1,5 +1,6 @@
 """What athletes and coaches enter, and what the board makes of it."""
 
+import re
 from datetime import timedelta
 
 from tests.served import eventually
@@ -61,6 +62,28 @@ def test_withdrawing_consent_stops_intake_and_a_guardian_gives_it_again(coach, a
     assert "no consent" in words(ana.submit("check-in", {"mood": "3"}))
 
 
+def test_a_guardians_name_left_in_the_form_does_not_outweigh_the_choice(coach):
+    coach.do("roster", {"names": "Cy\nDi"})
+    left = {"guardian.cy": "Typed in error", "guardian.di": "Typed in error"}
+    coach.do("consent", {"group": ["food"], "by.cy": "", "by.di": "self"} | left)
+    assert "Cy No consent yet" in coach.read("roster")
+    assert "given by the athlete" in coach.read("athletes/di/details")
+
+
+def test_two_athletes_cannot_be_given_one_name(coach):
+    assert "on the roster already" in words(coach.submit("athletes/ana/details", {"name": "BO"}))
+    coach.do("athletes/ana/details", {"name": "ANA"})
+
+
+def test_effort_given_the_morning_after_goes_to_yesterdays_training(coach, ana):
+    yesterday = today() - timedelta(days=1)
+    coach.do("trainings", {"cancel": today()})
+    assert f'value="{yesterday}" selected' in ana.open("effort").text
+    report = {"session": "training", "effort": 5, "minutes": "1:30", "day": yesterday}
+    assert "90 minutes yesterday" in words(ana.do("effort", report))
+    assert f'value="{today()}" selected' in ana.open("effort").text
+
+
 def test_an_absence_is_no_score_and_no_load_and_can_be_taken_back(coach, stored):
     def mark(new):
         coach.do("score", {"athlete": "ana", "mark": new})
@@ -111,7 +134,7 @@ def test_the_report_counts_the_week_and_marks_a_load_that_lacks_a_report(
     send(10, training_load=200, mood=3, asleep_min=500)
     for day, mark in (("04", "3"), ("05", "1"), ("06", "absent")):
         coach.do(f"score?day=2026-05-{day}", {"athlete": "ana", "mark": mark})
-    row = "ana Good Poor Absent – – – – 2 of 7 7 h 30 (–) – (–) ≥ 500"
+    row = "ana Good Poor Absent – – – – 2 of 7 7 h 30 – ≥ 500"
     eventually(lambda: row in coach.read("report?week=2026-05-07"))
 
 
@@ -132,6 +155,18 @@ def test_the_settings_shown_for_a_device_work_until_it_is_revoked(served, team, 
     assert "steps: out of range" in coach.read("devices")
     coach.do("devices/revoke", {"token": token.partition(".")[0]})
     assert served.http("POST", path, token, reading)[0] == 401
+
+
+def test_a_device_sends_for_the_whole_team_only_if_the_coach_says_so(coach):
+    assert "Choose whose device" in words(coach.submit("devices", {"label": "Phone"}))
+    assert "can send for everyone" in words(coach.do("devices", {"label": "Hub", "athlete": "*"}))
+
+
+def test_each_person_is_offered_a_topic_of_their_own_that_survives_a_reload(coach, ana):
+    def topic(person):
+        return re.search(r"ntfy.sh/(twin-\w{24})", person.open("notifications").text)[1]
+
+    assert topic(coach) == topic(coach) != topic(ana)
 
 
 def test_a_coach_cannot_aim_a_notification_at_the_servers_own_network(served, team, token, coach):

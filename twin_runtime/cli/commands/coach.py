@@ -1,12 +1,20 @@
 """`twin coach`."""
 
-import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from twin_runtime.cli.console import messages, print_rows
-from twin_runtime.cli.data_folder import DEFAULT_DATA, Data, TeamId, changing, now, reading
+from twin_runtime.cli.data_folder import (
+    DEFAULT_DATA,
+    Data,
+    TeamId,
+    changing,
+    now,
+    read_settings,
+    reading,
+)
 
 coach_commands = typer.Typer(no_args_is_help=True)
 commands = typer.Typer()
@@ -17,13 +25,14 @@ commands.add_typer(
 _WHO = typer.Argument(metavar="COACH", help="The coach's id or sign-in name.")
 Url = Annotated[
     str | None,
-    typer.Option("--url", envvar="TWIN_PUBLIC_URL", help="Where people reach `twin serve`."),
+    typer.Option("--url", help="Where people reach `twin serve`. By default, TWIN_PUBLIC_URL."),
 ]
 
 
-def _address(url: str | None) -> str:
-    if url is None:
-        url = f"http://127.0.0.1:{os.environ.get('TWIN_HTTP_PORT', 8080)}"
+def _address(url: str | None, data: Path) -> str:
+    settings = read_settings(data, public_url=url)
+    if (url := settings.public_url) is None:
+        url = f"{'https' if settings.tls_cert else 'http'}://127.0.0.1:{settings.http_port}"
         messages.print(f"Assuming that the server is at {url}; --url names another address.")
     return url
 
@@ -39,7 +48,7 @@ def link(
     from twin_runtime.service.links import sign_in_link
 
     with changing(data) as (db, _):
-        address = sign_in_link(db, _address(url), team, now(), coach)
+        address = sign_in_link(db, _address(url, data), team, now(), coach)
     print(address)
 
 
@@ -49,7 +58,7 @@ def invite(team: TeamId, url: Url = None, data: Data = DEFAULT_DATA) -> None:
     from twin_runtime.service.links import invitation_link
 
     with changing(data) as (db, roster):
-        address = invitation_link(db, _address(url), roster.team(team).id, now())
+        address = invitation_link(db, _address(url, data), roster.team(team).id, now())
     print(address)
 
 

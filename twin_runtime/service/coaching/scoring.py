@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from sqlalchemy import Connection
 
@@ -29,6 +29,21 @@ def last_training(team: Team, today: date) -> date:
     """Today's training, or else the one before."""
     earlier = (today - timedelta(days=back) for back in range(366))
     return next((day for day in earlier if team.schedule.trains_on(day)), today)
+
+
+def has_begun(team: Team, now: datetime) -> bool:
+    """Whether there is a training today, and it may have started. `now` is local."""
+    start = team.schedule.start(now.date())
+    return team.schedule.trains_on(now.date()) and (start is None or now.time() >= start)
+
+
+def effort_day(db: Connection, team: Team, athlete: Athlete, now: datetime) -> date:
+    """The day that a report of effort is likely about: many give it the morning after."""
+    today, yesterday = now.date(), now.date() - timedelta(days=1)
+    if has_begun(team, now) or not team.schedule.trains_on(yesterday):
+        return today
+    stored = days.load(db, team, athlete, yesterday, yesterday).get(yesterday)
+    return today if stored and LOAD in stored.measures else yesterday
 
 
 def sheet(db: Connection, team: Team, athletes: Sequence[Athlete], day: date) -> list[Line]:

@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 KEPT_FOR = timedelta(minutes=30)
 OPEN_PER_COACH = 3
 _PROGRESS = "progress"
+# Dates, marks and units differ from one athlete's app to the next, so those are asked each time.
+_OF_THE_CLUB = ("columns", "scales", "moods")
 
 Stage = Literal["receiving", "reading", "stopped", "ready", "storing", "done"]
 
@@ -170,7 +172,8 @@ class Uploads:
 
         database, clock = self._runtime.database, self._runtime.clock
         sender = f"upload {upload.id} by {upload.coach}"
-        await database.write(mappings.save, upload.team, upload.mapping)
+        lasting = {name: said for name, said in upload.mapping.items() if name in _OF_THE_CLUB}
+        await database.write(mappings.save, upload.team, lasting)
         upload.imported = await asyncio.to_thread(
             import_items, database.record, upload.team, counted(), sender, clock, lambda *_: None
         )

@@ -45,8 +45,13 @@ def set_cookie(
     )
 
 
+def derived(cookie: str, purpose: str) -> str:
+    """A value that only the cookie's holder gets, and that tells nothing of the cookie."""
+    return hmac.new(cookie.encode(errors="replace"), purpose.encode(), hashlib.sha256).hexdigest()
+
+
 def csrf_token(cookie: str) -> str:
-    return hmac.new(cookie.encode(errors="replace"), b"csrf", hashlib.sha256).hexdigest()
+    return derived(cookie, "csrf")
 
 
 def is_our_form(request: web.Request, cookie: str, token: str) -> bool:

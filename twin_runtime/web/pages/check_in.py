@@ -39,12 +39,16 @@ class Question:
         return range(int(low), int(high) + 1) if is_rating else range(0)
 
 
+def question_about(metric: Metric) -> Question:
+    return Question(metric, *_WORDING.get(metric.name, (metric.label.capitalize(),)))
+
+
 def questions(profile: Profile, consent: frozenset[str]) -> list[Question]:
     asked = [
         m for m in profile.metrics if m.time_of_day is TimeOfDay.MORNING and m.group in consent
     ]
     asked.sort(key=lambda metric: [*_WORDING, metric.name].index(metric.name))
-    return [Question(m, *_WORDING.get(m.name, (m.label.capitalize(),))) for m in asked]
+    return [question_about(metric) for metric in asked]
 
 
 def read_answers(form: Form, asked: list[Question]) -> dict[str, float]:

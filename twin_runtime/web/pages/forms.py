@@ -11,6 +11,10 @@ from twin_runtime.domain.readings import EARLIEST_DAY
 
 MAX_NAME_LENGTH = 80
 _LATEST_DAY = date(2200, 1, 1)
+_DURATION = re.compile(
+    r"(?P<hours>\d\d?(\.\d\d?)?) ?(:|h|hrs?|hours?) ?((?P<past>[0-5]\d) ?(m|mins?|minutes)?)?"
+    r"|(?P<minutes>\d{1,4}) ?(m|mins?|minutes)"
+)
 
 
 class Form:
@@ -65,10 +69,18 @@ class Form:
 
     def hours(self, name: str, label: str, low: float, high: float) -> float | None:
         """A number of hours, which may be written 7:30 or 7 h 30."""
-        if clock := re.fullmatch(r"(\d\d?) ?[:h] ?([0-5]\d)?", self[name].strip().lower()):
-            hours = int(clock[1]) + int(clock[2] or 0) / 60
-            return Form({name: f"{hours:.2f}"}).number(name, label, low, high)
-        return self.number(name, label, low, high)
+        minutes = _duration(self[name])
+        text = self[name] if minutes is None else f"{minutes / 60:.2f}"
+        return Form({name: text}).number(name, label, low, high)
+
+    def minutes(self, name: str, label: str, low: float, high: float) -> float | None:
+        """Whole minutes, which may be written 90 min, 1:30 or 1.5 h. A bare 1.5 is refused."""
+        minutes = _duration(self[name])
+        text = self[name] if minutes is None else f"{minutes:.0f}"
+        number = Form({name: text}).number(name, label, low, high)
+        if number is not None and number % 1:
+            raise InputError(f"{label} must be a whole number: an hour and a half is 90")
+        return number
 
     def whole(self, name: str) -> int:
         """An id or an index that one of our own pages wrote."""
@@ -87,6 +99,14 @@ class Form:
         if not EARLIEST_DAY <= day <= _LATEST_DAY:
             raise InputError("write the date like 2026-05-04")
         return day
+
+
+def _duration(text: str) -> float | None:
+    """The minutes in a duration that states its unit."""
+    parts = _DURATION.fullmatch(text.strip().lower().replace(",", "."))
+    if parts is None:
+        return None
+    return 60 * float(parts["hours"] or 0) + int(parts["past"] or parts["minutes"] or 0)
 
 
 def one_line(text: str, label: str, longest: int = MAX_NAME_LENGTH) -> str:

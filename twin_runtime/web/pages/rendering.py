@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from twin_runtime.domain.catalogue import RED_FLAGS, Metric
-from twin_runtime.web.pages import charts, sharing
+from twin_runtime.web.pages import charts, check_in, sharing
 
 STATIC = Path(__file__).with_name("static")
 
@@ -42,6 +42,11 @@ def figure(value: float | None, digits: int = 0) -> str:
     return "–" if value is None or math.isnan(value) else f"{value:,.{digits}f}"
 
 
+def chance(probability: float) -> str:
+    """Rounding never makes a forecast look certain."""
+    return {"0%": "<1%", "100%": ">99%"}.get(rounded := f"{probability:.0%}", rounded)
+
+
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
@@ -71,7 +76,12 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals |= {"fingerprint": _fingerprint, "charts": charts, "qr_code": sharing.qr_code}
+_TEMPLATES.globals |= {
+    "fingerprint": _fingerprint,
+    "charts": charts,
+    "qr_code": sharing.qr_code,
+    "question_about": check_in.question_about,
+}
 _TEMPLATES.filters |= {
     "short_day": short_day,
     "long_day": lambda day: f"{day:%A} {day.day} {day:%B}",
@@ -81,6 +91,7 @@ _TEMPLATES.filters |= {
     "figure": figure,
     "plain": lambda number: "" if number is None else f"{number:.10g}",
     "percent": lambda share: f"{share:.0%}",
+    "chance": chance,
     "counted": counted,
     "upper_first": upper_first,
     "initials": initials,

@@ -20,3 +20,11 @@ def is_local_only(public_url: str) -> bool:
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
     return address.is_loopback or address.is_unspecified
+
+
+def reachable_broker(broker_url: str, public_url: str) -> str:
+    """A broker that listens on every network is reached under the name that the pages have."""
+    broker, host = urlsplit(broker_url), urlsplit(public_url).hostname or ""
+    if broker.hostname not in ("0.0.0.0", "::"):
+        return broker_url
+    return f"{broker.scheme}://{f'[{host}]' if ':' in host else host}:{broker.port}"

@@ -13,6 +13,8 @@ from twin_runtime.web.pages.forms import Form, one_line
 
 MAX_NAMES = 200
 MAX_LOGIN_LENGTH = 254
+_BULLET = r"^\s*(\d+[.)]|[-*•])\s+"
+_HEADINGS = ("name", "names", "athlete", "athletes", "player", "players", "first name last name")
 
 
 @cache
@@ -48,11 +50,17 @@ def read_team(form: Form, old: Team | None = None) -> Team:
 def read_names(form: Form) -> list[str]:
     """Names as people paste them: a line each, perhaps numbered, or one line with commas."""
     lines = [line for line in form["names"].splitlines() if line.strip()]
-    if len(lines) == 1:
+    for line in lines:
+        cells = [cell for cell in re.sub(_BULLET, "", line).split("\t") if cell.strip()]
+        if len(cells) > 2 or (len(cells) == 2 and re.search(r"[\d@]", "".join(cells))):
+            raise InputError("that looks like a table; paste only the names, one on each line")
+    if lines and one_line(lines[0], "a name", 10_000).casefold() in _HEADINGS:
+        del lines[0]
+    elif len(lines) == 1:
         lines = re.split("[,;]", lines[0])
     if len(lines) > MAX_NAMES:
         raise InputError(f"add at most {MAX_NAMES} names at a time")
-    bare = (re.sub(r"^\s*(\d+[.)]|[-*•])\s+", "", line) for line in lines)
+    bare = (re.sub(_BULLET, "", line) for line in lines)
     names = list(filter(None, (one_line(line, "a name") for line in bare)))
     seen = [name.casefold() for name in names]
     if twice := [name for name in names if seen.count(name.casefold()) > 1]:

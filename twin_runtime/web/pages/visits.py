@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from typing import Any, Concatenate, ParamSpec, TypeVar
+from unicodedata import normalize
 from urllib.parse import quote, unquote
 
 from aiohttp import web
@@ -178,7 +179,7 @@ class TeamVisit(CoachVisit, _InTeam):
         self.principal, self.team = principal, self.roster.teams[principal.team]
         self.base = f"/teams/{self.team.id}"
         everyone = self.roster.members[self.team.id].values()
-        self.members = sorted(everyone, key=lambda athlete: athlete.name.casefold())
+        self.members = sorted(everyone, key=lambda one: normalize("NFKD", one.name.casefold()))
 
     @property
     def now(self) -> datetime:

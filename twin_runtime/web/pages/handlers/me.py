@@ -12,10 +12,12 @@ from twin_runtime.domain.readings import Reading
 from twin_runtime.rules.model import LOAD
 from twin_runtime.service.coaching import enrolment
 from twin_runtime.service.coaching.notes import notes_for
+from twin_runtime.service.coaching.scoring import effort_day
 from twin_runtime.service.coaching.trends import trends
 from twin_runtime.store import days
 from twin_runtime.store.series import PASSED_PLANS
 from twin_runtime.web.pages import browser, check_in
+from twin_runtime.web.pages.rendering import near_day
 from twin_runtime.web.pages.routing import Pages
 from twin_runtime.web.pages.visits import AthleteVisit, Refused, Visit
 
@@ -67,6 +69,7 @@ async def today(visit: AthleteVisit) -> web.Response:
         measures=stored.measures if stored else {},
         plans=list(passed[athlete.key].values()),
         notes=await visit.read(notes_for, athlete),
+        effort_day=await visit.read(effort_day, team, athlete, visit.now),
     )
 
 
@@ -92,23 +95,24 @@ def _recent_day(visit: AthleteVisit) -> date:
 @pages.get("/me/effort")
 async def effort_form(visit: AthleteVisit) -> web.Response:
     return await visit.page(
-        "me_effort", sessions=_SESSIONS, metric=visit.team.profile.by_name.get(LOAD)
+        "me_effort",
+        sessions=_SESSIONS,
+        metric=visit.team.profile.by_name.get(LOAD),
+        day=await visit.read(effort_day, visit.team, visit.athlete, visit.now),
     )
 
 
 @pages.post("/me/effort", again=effort_form)
 async def send_effort(visit: AthleteVisit) -> web.Response:
     form = visit.form
-    effort, minutes = (
-        form.number("effort", "effort", 0, 10),
-        form.number("minutes", "minutes", 0, 1440),
-    )
+    effort = form.number("effort", "effort", 0, 10)
+    minutes = form.minutes("minutes", "minutes", 0, 1440)
     if effort is None or minutes is None or form["session"] not in _SESSIONS:
         raise InputError("say how hard it was, and how long")
-    load = {LOAD: effort * minutes}
-    reading = Reading("session-log", load, day=_recent_day(visit), part=form["session"])
-    await visit.submit(visit.athlete, reading)
-    return visit.redirect("", f"Saved: effort {effort:g} for {minutes:g} minutes.")
+    day, load = _recent_day(visit), {LOAD: effort * minutes}
+    await visit.submit(visit.athlete, Reading("session-log", load, day=day, part=form["session"]))
+    when = near_day(day, visit.today)
+    return visit.redirect("", f"Saved: effort {effort:g} for {minutes:g} minutes {when}.")
 
 
 @pages.get("/me/food")

@@ -5,6 +5,7 @@ from aiohttp import web
 from twin_runtime.domain.errors import InputError
 from twin_runtime.store import notifications
 from twin_runtime.store.notifications import Destination, Wishes
+from twin_runtime.web.pages import browser
 from twin_runtime.web.pages.routing import TEAM, Pages
 from twin_runtime.web.pages.visits import NOT_FOUND, AthleteVisit, Refused, TeamVisit
 
@@ -21,8 +22,14 @@ async def _own(visit: Person) -> list[Destination]:
 
 
 async def _show(visit: Person) -> web.Response:
-    is_coach = isinstance(visit, TeamVisit)
-    return await visit.page("notifications", destinations=await _own(visit), is_coach=is_coach)
+    # Anyone who knows a topic can read it. It stays the same while they are in the other app.
+    topic = "twin-" + browser.derived(visit.secret, f"ntfy {visit.team.id}")[:24]
+    return await visit.page(
+        "notifications",
+        destinations=await _own(visit),
+        is_coach=isinstance(visit, TeamVisit),
+        topic=topic,
+    )
 
 
 async def _act(visit: Person) -> web.Response:

@@ -41,6 +41,8 @@ def _back(visit: TeamVisit, notice: str) -> web.Response:
 @pages.post(ATHLETE + "/details", again=details)
 async def change_details(visit: TeamVisit) -> web.Response:
     key, name = visit.athlete.key, visit.form.required("name", "the name")
+    if any(one.key != key and one.name.casefold() == name.casefold() for one in visit.members):
+        raise InputError(f"there is a {name} on the roster already; add an initial")
     zone = parse_zone(visit.form["zone"]) if visit.form["zone"] else None
     await visit.write(roster.update_athlete, key, name, zone)
     return _back(visit, "Saved.")
@@ -82,6 +84,8 @@ async def change_limits(visit: TeamVisit) -> web.Response:
     athlete, form, wanted = visit.athlete, visit.form, {}
     for metric in visit.team.profile.metrics:
         low, high = (form.number(f"{end}.{metric.name}", metric.label) for end in ("low", "high"))
+        if low is not None and high is not None and low > high:
+            raise InputError(f"for {metric.label}, “at least” is above “at most”")
         limit = Limit(locked=metric.name in form.all("locked"), low=low, high=high)
         if limit != NO_LIMIT:
             wanted[metric.name] = limit

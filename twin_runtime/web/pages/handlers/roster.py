@@ -25,13 +25,13 @@ def live_links(visit: TeamVisit) -> Counter[str | None]:
 
 def consent_giver(visit: TeamVisit, athlete: Athlete) -> str | None:
     """Who the form says has consented for this athlete, if anyone has."""
-    guardian = visit.form.line(f"guardian.{athlete.id}", "the guardian's name")
     by = visit.form[f"by.{athlete.id}"]
-    if guardian:
+    # A guardian's name stays in its hidden field after the choice has been changed.
+    if by != "guardian":
+        return enrolment.THEMSELVES if by == "self" else None
+    if guardian := visit.form.line(f"guardian.{athlete.id}", "the guardian's name"):
         return f"guardian {guardian}"
-    if by == "guardian":
-        raise InputError(f"name the guardian of {athlete.name}")
-    return enrolment.THEMSELVES if by == "self" else None
+    raise InputError(f"name the guardian of {athlete.name}")
 
 
 def chosen_groups(visit: TeamVisit) -> list[str]:

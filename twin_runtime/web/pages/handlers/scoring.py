@@ -28,6 +28,7 @@ async def score_sheet(visit: TeamVisit) -> web.Response:
     return await visit.page(
         "score",
         day=day,
+        is_early=day == visit.today and not scoring.has_begun(team, visit.now),
         lines=await visit.read(scoring.sheet, team, visit.members, day),
         earlier=scoring.last_training(team, day - timedelta(days=1)),
         later=later if later <= visit.today else None,

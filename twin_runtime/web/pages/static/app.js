@@ -37,7 +37,7 @@ async function keepLive() {
 setTimeout(keepLive, PAUSE_MS.fast);
 
 document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
+  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
 
