@@ -33,7 +33,11 @@ class Coach:
         client.username_pw_set(token.partition(".")[0], token)
         client.reconnect_delay_set(1, 1)
         client.on_connect = lambda client, *_: client.subscribe(alerts, qos=1)
-        client.on_subscribe = lambda *_: loop.call_soon_threadsafe(self._subscribed.set)
+
+        def subscribed(*_: object) -> None:
+            loop.call_soon_threadsafe(self._subscribed.set)
+
+        client.on_subscribe = subscribed
         client.on_message = self._received
 
     async def __aenter__(self) -> Self:

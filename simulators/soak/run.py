@@ -81,7 +81,7 @@ class _Run:
         self._scripts = scripts
         program = outcome.installed.influx
         self._influx = Influx(program, processes) if program else None
-        self._runtime = Serve(processes, ground.data, self._influx and self._influx.url)
+        self._runtime = Serve(processes, ground.data, self._influx.url if self._influx else None)
         self._servers: list[Server] = list(filter(None, [self._runtime, self._influx]))
         self._gateways: dict[str, Process] = {}
 

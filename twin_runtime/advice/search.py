@@ -6,7 +6,7 @@ promising cells. Candidates are round from the start, so what the model saw is w
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import accumulate, combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -132,7 +132,7 @@ def _is_real_gain(candidate: Candidate, tried: dict[Moves, Candidate]) -> bool:
     if candidate.expected - unchanged.expected < LEAST_GAIN:
         return False
     # A better chance of good must not be bought with a greater chance of poor.
-    if (np.cumsum(candidate.probabilities - unchanged.probabilities) > 1e-9).any():
+    if max(accumulate((candidate.probabilities - unchanged.probabilities).tolist())) > 1e-9:
         return False
     fewer = (tried.get(moves) for moves in combinations(candidate.moves, len(candidate.moves) - 1))
     return all(

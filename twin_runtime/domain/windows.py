@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from enum import IntEnum
+from hashlib import blake2b
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +59,11 @@ class Window:
 
     def date_of(self, row: int, column: int) -> date:
         return self.dates[column][row]
+
+    def digest(self) -> bytes:
+        """A fingerprint of the cells. It leaves out the past."""
+        arrays = (self.values, self.states, self.floors, self.check_in)
+        return blake2b(b"".join(array.tobytes() for array in arrays), digest_size=16).digest()
 
 
 class WindowMaker:

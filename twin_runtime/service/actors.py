@@ -81,6 +81,7 @@ class Actors:
         self._thread = ThreadPoolExecutor(1, "twins")
         self._twins: OrderedDict[int, Twin] = OrderedDict()
         self.mailboxes = Mailboxes()
+        self.at_work = False
         self.on_refresh: Callable[[list[int]], None] = lambda keys: None
 
     def history(self, db: Connection, team: Team, athlete: Athlete) -> History:
@@ -108,12 +109,14 @@ class Actors:
             teams[roster.by_key[key].team].append(roster.by_key[key])
         work = [(roster.teams[team], self._models.current[team], teams[team]) for team in teams]
         try:
-            loop = asyncio.get_running_loop()
+            loop, self.at_work = asyncio.get_running_loop(), True
             done = await loop.run_in_executor(self._thread, self._compute, work, now)
             await self._database.write(done.commit, now)
         except Exception:
             self.mailboxes.mark(keys)
             raise
+        finally:
+            self.at_work = False
         self._remember(done, now)
         return len(self.mailboxes) > 0
 

@@ -1,4 +1,7 @@
-"""Advice follows the forecast, a moment later, so that a burst of readings causes one search."""
+"""Advice follows the forecast, a moment later, so that a burst of readings causes one search.
+
+A search costs several forecasts, so while the twins are at work advice goes on only at a trickle.
+"""
 
 import asyncio
 import logging
@@ -25,7 +28,7 @@ from twin_runtime.twin.steps import advise
 log = logging.getLogger(__name__)
 
 _DEBOUNCE_S = 1.0
-_BATCH = 32
+_BATCH = 8
 _SEARCH_LIMIT_S = 2.0
 
 RedFlags = Callable[[Connection, Collection[int]], Collection[int]]
@@ -67,9 +70,8 @@ class Adviser:
 
     async def advise_due(self) -> bool:
         moment = time.monotonic()
-        keys = list(
-            islice(takewhile(lambda key: self._due_at[key] <= moment, self._due_at), _BATCH)
-        )
+        due = takewhile(lambda key: self._due_at[key] <= moment, self._due_at)
+        keys = list(islice(due, 1 if self._actors.at_work else _BATCH))
         if not keys:
             return False
         for key in keys:
@@ -82,7 +84,7 @@ class Adviser:
         except Exception:
             self.mark(keys)
             raise
-        return True
+        return not self._actors.at_work
 
     def close(self) -> None:
         self._thread.shutdown()

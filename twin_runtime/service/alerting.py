@@ -14,8 +14,9 @@ from twin_runtime.domain.catalogue import RED_FLAGS
 from twin_runtime.domain.messages import Forecast
 from twin_runtime.domain.team import Team
 from twin_runtime.rules import alerts as life
-from twin_runtime.rules.alerts import LATE_DAYS, Alert, Standing, State, review
+from twin_runtime.rules.alerts import LATE_DAYS, Alert, Standing, State
 from twin_runtime.rules.model import ForecastIs, Rule, leaves
+from twin_runtime.rules.reviewer import Reviewer
 from twin_runtime.rules.templates import red_flag_rules
 from twin_runtime.service.actors import Refreshed, Write
 from twin_runtime.service.database import Database
@@ -28,32 +29,47 @@ Action = Callable[[Connection, Team, int, str, datetime], Alert | None]
 """What a coach does to an alert: `acknowledge` or `clear`."""
 
 
-def apply_rules(db: Connection, team: Team, twins: Sequence[Refreshed]) -> Write:
-    """Review each refreshed twin's alerts. The result commits with the refresh."""
-    version, kept = rules.version(db, team.id), rules.load(db, team.id)
-    keys = [one.athlete.key for one in twins]
-    latest = alerts.latest(db, keys)
-    earlier = forecasts_for(db, [each.rule for each in kept], keys, twins[0].now.date())
-    news = []
-    for one in twins:
-        key, today = one.athlete.key, one.now.date()
-        own = red_flag_rules(team.profile) + [k.rule for k in kept if k.athlete in (None, key)]
-        standings = {rule: _standing(db, stored, today) for rule, stored in latest[key].items()}
-        forecasts = [*earlier.get(key, ()), *one.twin.said.values()]
-        for transition in review(team, one.twin.history, today, own, standings, forecasts):
-            news.append((key, transition, one.now))
+class ApplyRules:
+    """Reviews each refreshed twin's alerts. The result commits with the refresh."""
 
-    def write(db: Connection) -> None:
-        if not news or rules.version(db, team.id) != version:
-            return
-        present = still_present(db, keys)
-        for key, change, now in (entry for entry in news if entry[0] in present):
-            if change.text:
-                alerts.add(db, key, change.rule, change.standing, change.text, now)
-            else:
-                alerts.move(db, latest[key][change.rule.id], change.standing, now)
+    def __init__(self) -> None:
+        self._reviewers: dict[tuple[str, int | None], Reviewer] = {}
+        """By team, and by the key of each athlete who has rules of their own."""
 
-    return write
+    def __call__(self, db: Connection, team: Team, twins: Sequence[Refreshed]) -> Write:
+        version, kept = rules.version(db, team.id), rules.load(db, team.id)
+        keys = [one.athlete.key for one in twins]
+        latest = alerts.latest(db, keys)
+        earlier = forecasts_for(db, [each.rule for each in kept], keys, twins[0].now.date())
+        owners = {None, *(each.athlete for each in kept)}
+        reviewers = {owner: self._reviewer(team, owner, kept) for owner in owners}
+        news = []
+        for one in twins:
+            key, today = one.athlete.key, one.now.date()
+            standings = {rule: _standing(db, stored, today) for rule, stored in latest[key].items()}
+            forecasts = [*earlier.get(key, ()), *one.twin.said.values()]
+            reviewer = reviewers.get(key, reviewers[None])
+            for transition in reviewer.review(one.twin.history, today, standings, forecasts):
+                news.append((key, transition, one.now))
+
+        def write(db: Connection) -> None:
+            if not news or rules.version(db, team.id) != version:
+                return
+            present = still_present(db, keys)
+            for key, change, now in (entry for entry in news if entry[0] in present):
+                if change.text:
+                    alerts.add(db, key, change.rule, change.standing, change.text, now)
+                else:
+                    alerts.move(db, latest[key][change.rule.id], change.standing, now)
+
+        return write
+
+    def _reviewer(self, team: Team, owner: int | None, kept: list[rules.Kept]) -> Reviewer:
+        own = red_flag_rules(team.profile) + [k.rule for k in kept if k.athlete in (None, owner)]
+        reviewer = self._reviewers.get((team.id, owner))
+        if reviewer is None or reviewer.team is not team or reviewer.rules != own:
+            reviewer = self._reviewers[team.id, owner] = Reviewer(team, own)
+        return reviewer
 
 
 def forecasts_for(

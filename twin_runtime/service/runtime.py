@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
-from twin_runtime.service.actors import Actors, Reaction
+from twin_runtime.service.actors import Actors
 from twin_runtime.service.adviser import Adviser
-from twin_runtime.service.alerting import RuleWatcher, apply_rules
+from twin_runtime.service.alerting import ApplyRules, RuleWatcher
 from twin_runtime.service.database import Database
 from twin_runtime.service.directory import Directory
 from twin_runtime.service.fitting import Fitter
@@ -34,7 +34,6 @@ STREAMS: dict[str, Stream] = {
     "plan": PASSED_PLANS.after,
     "alert": alerts.after,
 }
-REACTIONS: list[Reaction] = [follow_plans, apply_rules]
 
 
 def wall_clock() -> datetime:
@@ -60,7 +59,12 @@ class Runtime:
         self.workers = Workers(min(settings.trainers, os.cpu_count() or 1))
         self.intake = Intake(database, directory, read_payload, clock)
         self.actors = Actors(
-            database, directory, models, clock, settings.twins_in_memory, REACTIONS
+            database,
+            directory,
+            models,
+            clock,
+            settings.twins_in_memory,
+            [follow_plans, ApplyRules()],
         )
         self.adviser = Adviser(database, directory, models, self.actors, alerts.red_flagged, clock)
         self.actors.on_refresh = self.adviser.mark

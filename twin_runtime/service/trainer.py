@@ -19,9 +19,9 @@ log = logging.getLogger(__name__)
 
 _LONGEST_BURST = timedelta(minutes=2)
 _REST_PER_RUN = 10
-"""After a run, a team rests this many times its length. Scores meanwhile are only folded in."""
-_BRIEF_RUN = timedelta(seconds=10)
-"""A run no longer than this needs no rest."""
+"""After a long run, a team rests this many times as long. Scores meanwhile are only folded in."""
+_BRIEF_RUN = timedelta(seconds=20)
+"""So much of a run earns no rest. A first run also waits for its worker to start."""
 _RETRY_AFTER = timedelta(minutes=1)
 
 
@@ -88,8 +88,7 @@ class Trainer:
             return "scores" if standing.scores_version else None
         if standing.model_version is None or team in self._models.unusable:
             return "no model"
-        length = finished - started
-        rested = length <= _BRIEF_RUN or now >= finished + _REST_PER_RUN * length
+        rested = now >= finished + _REST_PER_RUN * (finished - started - _BRIEF_RUN)
         if standing.scores_version != standing.run_scores_version and rested:
             return "scores"
         return "schedule" if now >= finished + self._every else None

@@ -11,6 +11,7 @@ from twin_runtime.domain.days import Day
 from twin_runtime.domain.history import History
 from twin_runtime.domain.messages import Forecast
 from twin_runtime.domain.team import Team
+from twin_runtime.twin.model import TeamModel
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,9 +19,15 @@ class Twin:
     history: History
     said: Mapping[date, Forecast] = field(default_factory=dict)
     """The last forecast for each day that is still open."""
+    model: TeamModel | None = None
+    digests: Mapping[date, bytes] = field(default_factory=dict)
+    """What those forecasts rest on. The same model need not see the same window twice."""
 
     def with_days(self, team: Team, days: Mapping[date, Day]) -> "Twin":
-        return replace(self, history=self.history.updated(team, days)) if days else self
+        if not days:
+            return self
+        same_past = {day: digest for day, digest in self.digests.items() if day <= min(days)}
+        return replace(self, history=self.history.updated(team, days), digests=same_past)
 
 
 def open_days(team: Team, history: History, now: datetime) -> list[date]:

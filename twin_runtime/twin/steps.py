@@ -21,15 +21,19 @@ def refresh(
 ) -> list[tuple[Twin, list[Forecast]]]:
     """Move each twin to its local time, in one model call. Return the forecasts that changed."""
     maker = WindowMaker(team)
-    windows = [
-        maker.windows(twin.history, open_days(team, twin.history, now), now) for twin, now in twins
-    ]
-    made = iter(forecast(model, [window for own in windows for window in own]))
+    digests, unseen = [], []
+    for twin, now in twins:
+        windows = maker.windows(twin.history, open_days(team, twin.history, now), now)
+        digests.append(own := {window.day: window.digest() for window in windows})
+        seen = twin.digests if twin.model is model else {}
+        unseen += [window for window in windows if seen.get(window.day) != own[window.day]]
+    made = {(one.athlete, one.day): one for one in forecast(model, unseen)}
+
     refreshed = []
-    for (twin, _), own in zip(twins, windows, strict=True):
-        said = {window.day: next(made) for window in own}
+    for (twin, _), own in zip(twins, digests, strict=True):
+        said = {day: made.get((twin.history.athlete, day)) or twin.said[day] for day in own}
         news = [new for day, new in said.items() if not new.says_the_same_as(twin.said.get(day))]
-        refreshed.append((Twin(twin.history, said), news))
+        refreshed.append((Twin(twin.history, said, model, own), news))
     return refreshed
 
 

@@ -27,7 +27,7 @@ def demo(
     ] = None,
     browser: Annotated[bool, typer.Option(help="On a desktop, open the board.")] = True,
 ) -> None:
-    """Run a simulated team with ten weeks behind it, live over MQTT."""
+    """Run a simulated team with 14 weeks behind it, live over MQTT."""
     messages.print("Simulating a team of 11 and its last 14 weeks. No real person is in this data.")
     from twin_runtime.cli.demo.show import run_demo
     from twin_runtime.cli.serving import start_logging
