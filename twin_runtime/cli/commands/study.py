@@ -29,7 +29,7 @@ def _job(help: str, metavar: str | None = None, **more: Any) -> Any:
     return typer.Option(help=help, metavar=metavar, rich_help_panel="The size of the job", **more)
 
 
-@commands.command()
+@commands.command(rich_help_panel="Analyse files")
 @with_file_options
 def study(
     files: Files,
