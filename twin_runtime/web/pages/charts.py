@@ -53,7 +53,7 @@ class Frame:
         unit = 60 if self.in_hours else 1
         low, high = self.low / unit, self.high / unit
         power = 10 ** math.floor(math.log10((high - low) / 4))
-        step = next(power * k for k in (1, 2, 5, 10) if (high - low) / (power * k) <= 4)
+        step = next(power * k for k in (1, 2, 5, 10) if (high - low) / (power * k) <= 5)
         for count in range(math.ceil(low / step), math.floor(high / step) + 1):
             value = count * step
             label = f"{value / 1000:g}k" if step >= 1000 else f"{value:g}"
