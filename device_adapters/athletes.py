@@ -24,6 +24,9 @@ def athlete_id(name: str, options: FileOptions) -> str:
     if options.standalone or name in options.names:
         return name
     matches = [id for id, shown in options.names.items() if key(name) in (key(id), key(shown))]
+    if not matches and "," in name:  # Berg, Anna
+        turned = key(" ".join(reversed(name.split(","))))
+        matches = [id for id, shown in options.names.items() if turned == key(shown)]
     if len(matches) > 1:
         raise UnreadableError("this name fits several athletes; write the id instead")
     if matches or is_id(name.lower()):

@@ -18,14 +18,14 @@ IGNORE = "ignore"
 SHEET = "sheet"
 """What a mapping calls the names of a workbook's sheets."""
 FIRST_NAME, LAST_NAME = "first_name", "last_name"
-LOCATIONS = ("latitude", "longitude")
-"""How the names end of columns that are never read."""
+LOCATION = re.compile(r"latitude|longitude|(^|_)(lat|lon|lng)(_|$)")
+"""Found in the names of columns that are never read."""
 
 # Where several headers could play one of these roles, the earliest here does.
 _ROLES = {
     ATHLETE: "athlete athlete_id player_id participant_id person_id subject_id user_id pid uid "
     "player participant person subject user athlete_name player_name full_name name your_name "
-    "swimmer runner rider rower student patient record_id "
+    "swimmer runner rider rower record_id "
     "spieler spielerin joueur jugador giocatore atleta athlet spiller spelare speler utøver "
     "navn namn naam nom nombre nome id",
     DAY: "day date session_date training_date activity_date calendar_date local_date datum dato "

@@ -43,7 +43,7 @@ def _read(export: Export) -> None:
                 label = _plain(row.cell(sheet.column("mood")))
                 if label not in moods:
                     totals.unread(day, ["mood"])
-                    fix = f"rank it from 1 (worst) to 5 with --mood {quoted(label[:30] + '=3')}"
+                    fix = f"rank it from 1 (worst) to 5 with --mood {quoted(label[:30] + '=N')}"
                     raise UnreadableError(
                         f"unknown mood {quoted(label)}: {fix}" if label else "no mood"
                     )

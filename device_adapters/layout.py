@@ -191,7 +191,7 @@ class Layout:
     def _own_reader(self, label: str, column: int) -> CellReader | None:
         """A column outside the profile, which counts only where there is no team."""
         target = columns.mapped(label, self._options)
-        is_location = key(label).endswith(columns.LOCATIONS)
+        is_location = columns.LOCATION.search(key(label))
         if not self._options.standalone or target == IGNORE or is_location:
             return None
         cells = [] if self.is_long else [c for c in self._sheet.cells(column) if not is_blank(c)]

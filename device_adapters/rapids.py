@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from device_adapters.adapter import Adapter, Export
-from device_adapters.columns import LOCATIONS
+from device_adapters.columns import LOCATION
 from device_adapters.dates import Dates
 from device_adapters.faults import UnreadableError
 from device_adapters.numbers import Numbers, is_blank, is_number
@@ -46,7 +46,7 @@ def _read(export: Export) -> None:
 
 def _is_feature(sheet: Sheet, column: int) -> bool:
     name = sheet.keys[column]
-    if name in ("pid", "") or name.startswith("local_segment") or name.endswith(LOCATIONS):
+    if name in ("pid", "") or name.startswith("local_segment") or LOCATION.search(name):
         return False
     return any(is_number(cell) for cell in sheet.cells(column) if not is_blank(cell))
 

@@ -39,6 +39,8 @@ def _is_header(options: FileOptions, keys: Sequence[str]) -> bool:
     days = columns.candidates(DAY, keys, options)
     if _is_aware(keys) or not days or sum(map(bool, keys)) < 2:
         return False
+    if any(is_date(name) for name in keys if name[-2:].isdigit()):  # a title, with the day of print
+        return False
     roles = (ATHLETE, LAST_NAME, METRIC, SCORE, columns.RPE)
     if any(columns.candidates(role, keys, options) for role in roles):
         return True
@@ -65,6 +67,8 @@ def why_not(preview: Preview) -> str:
         return "the file is empty"
     if preview.file.path.suffix.lower() in (".xls", ".ods", ".numbers"):
         return "this kind of spreadsheet is not read; save it as xlsx or CSV"
+    if preview.head.startswith((b"\x1f\x8b", b"7z\xbc", b"Rar!")):
+        return "of archives, only ZIP is read; unpack this one first"
     if preview.has_header(_is_aware):
         return "AWARE's raw sensor rows are not read; turn them into daily features with RAPIDS"
     if preview.has_fields("dateTime", "value"):

@@ -55,6 +55,11 @@ def test_the_column_that_holds_the_rosters_names_is_the_athlete(save, header):
     assert steps_in_team(save(text)) == {"1": 10, "2": 20}
 
 
+def test_a_report_with_a_dated_title_and_last_names_first(save):
+    text = 'Report date,2026-06-01,Athlete,all\nPlayer,Date,Steps\n"Berg, Anna",2026-05-04,10\n'
+    assert steps_in_team(save(text)) == {"1": 10}
+
+
 def test_a_squad_is_never_taken_for_one_person(convert):
     text = "Goalie,Date,Steps\nAnna Berg,2026-05-04,1\nBo Berg,2026-05-04,2\n"
     with pytest.raises(UnsettledError, match="--column 'Goalie=athlete'"):
@@ -146,6 +151,11 @@ def test_a_length_that_could_be_hours_is_not_taken_for_minutes(
     with pytest.raises(UnsettledError, match=f"--column '{header}={target}'"):
         convert(text)
     assert convert(text, columns={header: target}).days["05-04"][metric] == value
+
+
+def test_coordinates_are_no_metrics_even_without_a_team(convert):
+    text = "Date,Flat runs,GPS lat,lon,Latitude (deg)\n2026-05-04,2,59.9,10.7,59.9\n"
+    assert convert(text).days == {"05-04": {"Flat runs": 2}}
 
 
 def test_the_distances_of_a_days_sessions_add_up(convert):

@@ -154,12 +154,15 @@ def test_csv_minutes_come_from_one_device_and_in_their_own_units(convert):
         CSV
         + "Steps/steps_2026-05-01.csv": f"timestamp,steps,data source\n{at},42,Band\n{at},40,Phone",
         CSV + "distance_2026-05-01.csv": f"timestamp,distance\n{at},31.5",
+        CSV + "calories_2026-05-01.csv": f"timestamp,calories\n{at},5\n2026-05-04T17:04:00Z,1",
         CSV + "altitude_2026-05-01.csv": f"timestamp,gain\n{at},6096",
         CSV + "active_minutes_2026-05-01.csv": f"timestamp,light,moderate,very\n{at},1,0,0",
     }
     assert convert(files).days["05-04"] == {
         "steps": 42,
         "distance_km": 0.0315,
+        "calories_basal_kcal": 2,
+        "calories_active_kcal": 4,
         "floors": 2,
         "light_min": 1,
         "moderate_min": 0,

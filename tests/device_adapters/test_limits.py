@@ -1,3 +1,4 @@
+import gzip
 import os
 import struct
 
@@ -52,6 +53,8 @@ def test_a_zip_cut_short_a_missing_path_and_an_unknown_file_name_their_cause(con
         convert(zipped({"t.csv": TABLE})[:-30], "a.zip")
     with pytest.raises(InputError, match="no such file"):
         Converted(tmp_path / "absent")
+    with pytest.raises(InputError, match="only ZIP is read"):
+        convert(gzip.compress(TABLE.encode()), "takeout.tgz")
     with pytest.raises(InputError, match="not a known format"):
         convert(bytes(range(256)), "photo.jpg")
 
