@@ -241,7 +241,7 @@ def _worksheets(
         for sheet in workbook.worksheets:
             if sheet.sheet_state == "visible":
                 sheet.reset_dimensions()  # often misstated
-                with archive.open(sheet._worksheet_path) as xml:
+                with archive.open(sheet._worksheet_path) as xml:  # type: ignore[attr-defined]
                     merged = _merged_down(xml) if fill_merged else {}
                 yield sheet.title, _workbook_rows(sheet.iter_rows(values_only=True), merged)
 
