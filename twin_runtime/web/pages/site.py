@@ -6,7 +6,8 @@ import pkgutil
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from twin_runtime.service.coaching.uploads import FileFormats, Uploads
+from twin_runtime.service.coaching.files import FileFormats
+from twin_runtime.service.coaching.uploads import Uploads
 from twin_runtime.service.loops import Loop
 from twin_runtime.web.endpoints import RUNTIME
 from twin_runtime.web.pages import browser, handlers

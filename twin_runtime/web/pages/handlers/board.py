@@ -43,7 +43,9 @@ async def team_alerts(visit: TeamVisit) -> web.Response:
 @pages.post(TEAM + "/alerts")
 async def handle_alert(visit: TeamVisit) -> web.Response:
     action, alert = _ACTIONS.get(visit.form["action"]), visit.form.whole("alert")
-    changed = action and await visit.write(action, visit.team, alert, visit.coach.id, visit.now)
+    if action is None:
+        raise Refused(404, NOT_FOUND)
+    changed = await visit.write(action, visit.team, alert, visit.coach.id, visit.now)
     if not changed:
         raise Refused(404, NOT_FOUND)
     back = {"alerts": "/alerts", "athlete": f"/athletes/{changed.athlete}"}
