@@ -86,7 +86,7 @@ def test_serve_and_train_fit_on_the_cluster(scheduler, tasks_run, tmp_path):
         eventually(lambda: site.metric('twin_training_runs_total{outcome="adopted"}'))
         assert tasks_run() == 1
         assert site.metric('twin_model_skill{of="median"}') is not None
-    assert "trained on" in site.twin("train", "t").stdout
+    assert "skill against usual" in site.twin("train", "t").stdout
     assert tasks_run() == 2
 
 

@@ -17,6 +17,7 @@ from twin_runtime.gateway.publisher import Publisher
 pytestmark = pytest.mark.servers
 
 
+@pytest.mark.timeout(600)
 def test_pmdata_through_mosquitto_into_postgresql_and_influxdb_equals_the_defaults(
     real_data, mosquitto, postgres, influxdb, tmp_path
 ):
