@@ -2,7 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint install constraints
+# Tests start the command hundreds of times, and each start would compile it anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint install benchmarks constraints
 
 demo: .venv/installed
 	$(BIN)/twin demo $(ARGS)
@@ -17,6 +20,14 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 install: .venv/installed
+
+# The figures of docs/performance.md. Run it on a quiet machine.
+benchmarks: .venv/installed-dev
+	$(BIN)/python -m benchmarks.live
+	$(BIN)/python benchmarks/board.py
+	$(BIN)/python benchmarks/learning_speed.py
+	$(BIN)/python benchmarks/flms_speed.py
+	$(BIN)/python benchmarks/flms_speed.py --full
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:

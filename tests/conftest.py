@@ -9,6 +9,10 @@ from hypothesis import HealthCheck, settings
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+# The shell's settings may name a real database or broker.
+for name in [name for name in os.environ if name.startswith("TWIN_")]:
+    del os.environ[name]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -2,6 +2,7 @@
 
 Each message raises today's steps above anyone's usual. Tomorrow's forecast then names that very
 number among its assumed values, which pairs it with the reading. Every message changes a forecast.
+One in ten also has a resting heart rate, which the default rules watch.
 """
 
 import asyncio
@@ -49,7 +50,8 @@ async def _delays(fleet, port, rate, retraining):
         await asyncio.sleep(max(0, due - time.perf_counter()))
         steps = _ABOVE_USUAL + number
         waiting[fleet.members[place]].append((steps, due))
-        reading = {"source": "band", "day": today, "values": {"steps": steps}}
+        pulse = {} if number % 10 else {"resting_hr_bpm": 55 + number / len(order)}
+        reading = {"source": "band", "day": today, "values": {"steps": steps, **pulse}}
         send(*fleet.members[place], "readings", reading, number)
     async with asyncio.timeout(120):
         while len(delays) < len(order):

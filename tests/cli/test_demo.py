@@ -29,6 +29,6 @@ def test_the_demo_of_a_built_wheel_forecasts_advises_and_retrains(tmp_path):
         demo.kill()
     first, second = log.read_text().split("Retrained")
     for board in (first, second):
-        assert len(re.findall(r"a\d\d +(poor|medium|good) +\d+%", board)) == 11
+        assert len(re.findall(r"a\d\d +(poor|medium|good) +[<>]?\d+%", board)) == 11
         assert "usually" in board
     assert "Traceback" not in first + second

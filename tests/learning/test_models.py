@@ -169,7 +169,7 @@ def test_reasons_name_the_metric_that_scores_follow_and_no_other():
     values[:, COLUMN["asleep_min"]] = (450, 450, 330)
     [short] = trained(AUTO).forecaster.predict([replace(LATER[0], values=values)])
     assert short.reasons[0].startswith(
-        "Sleep on the night before is 5 h 30 min, against their usual 7 h"
+        "Sleep on the night before is 5 h 30, against their usual 7 h"
     )
     assert short.reasons[0].endswith("on this team that has gone with worse scores.")
 

@@ -42,9 +42,7 @@ def test_groups_count_only_conditions_that_are_known_to_be_met():
 
 def test_a_group_can_last_while_its_members_take_turns():
     when = group("any", LOW_MOOD, SHORT_SLEEP, days=2)
-    assert (
-        opened(when, diary(mood=[1, 4], asleep_min=[480, 400])) == "Sleep 400 min (below 420 min)."
-    )
+    assert opened(when, diary(mood=[1, 4], asleep_min=[480, 400])) == "Sleep 6 h 40 (below 7 h)."
 
 
 def test_a_provisional_total_can_be_too_high_but_never_too_low():

@@ -48,7 +48,7 @@ def test_a_rule_reads_as_a_sentence():
     heart = {"kind": "deviation", "metric": "resting_hr_bpm", "direction": "above"}
     when = group("all", value("asleep_min", "below", 420, days=3), group("any", LOW_MOOD, heart))
     assert sentence(rule(when), PROFILE) == (
-        "Alert when sleep is below 420 min for 3 days and (mood is at most 2 or "
+        "Alert when sleep is below 7 h for 3 days and (mood is at most 2 or "
         "resting heart rate is 2 standard deviations above their normal)."
     )
 
@@ -107,7 +107,7 @@ def test_advice_becomes_a_rule_whose_numbers_can_be_adjusted():
     )
     plan = Plan(target="good", reached=True, probabilities=(0, 0, 1), changes=changes, text="")
     assert sentence(rule_from_plan(plan, PROFILE), PROFILE) == (
-        "Alert when sleep is below 450 min or hard exercise is above 30 min."
+        "Alert when sleep is below 7 h 30 or hard exercise is above 30 min."
     )
     adjusted = rule_from_plan(plan, PROFILE, {"intense_min": 45}, days=2)
     assert [(leaf.threshold, leaf.days) for leaf in leaves(adjusted.when)] == [(450, 2), (45, 2)]

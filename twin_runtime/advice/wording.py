@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 from twin_runtime.advice.evidence import Evidence, Finding
 from twin_runtime.advice.options import Obstacle
+from twin_runtime.domain import wording
 from twin_runtime.domain.catalogue import Metric, TimeOfDay
 from twin_runtime.domain.messages import Change
 from twin_runtime.domain.profile import Profile
@@ -71,8 +72,7 @@ def when(day: date, metric: Metric, today: date) -> str:
 
 def amount(value: float, metric: Metric) -> str:
     if metric.unit == "min" and value >= 120:
-        hours, minutes = divmod(5 * round(value / 5), 60)
-        return f"{hours} h {minutes:02}" if minutes else f"{hours} h"
+        return wording.amount(5 * round(value / 5), metric)
     is_fine = metric.lever is None or metric.lever.step % 1
     number = f"{value:,.4g}" if is_fine else f"{value:,.0f}"
     return f"{number} {metric.unit}".rstrip()
@@ -80,7 +80,7 @@ def amount(value: float, metric: Metric) -> str:
 
 def chances(profile: Profile, before: Iterable[float], after: Iterable[float]) -> str:
     return ", ".join(
-        f"{level} {old:.0%} → {new:.0%}"
+        f"{level} {wording.chance(old)} → {wording.chance(new)}"
         for level, old, new in zip(profile.levels, before, after, strict=True)
     )
 

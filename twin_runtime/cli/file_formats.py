@@ -42,8 +42,8 @@ class AdapterFormats:
 
 def _without_flags(message: str) -> str:
     """A message ends by naming the command line's option, where the page shows a form."""
-    clauses = re.split(r"(?<=[.?;]) ", message)
-    kept = [clause for clause in clauses if not re.search(r"\s--[a-z]", clause)]
+    clauses = re.split(r"(?<=[.?;])\s+", message)
+    kept = [clause for clause in clauses if not re.search(r"(^|\s)--[a-z]", clause)]
     return " ".join(kept or clauses).removesuffix(";")
 
 

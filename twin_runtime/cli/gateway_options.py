@@ -11,7 +11,10 @@ from twin_runtime.domain.errors import InputError
 if TYPE_CHECKING:
     from twin_runtime.gateway.spooling import Gateway
 
-Broker = Annotated[str, typer.Option(metavar="URL", envvar="TWIN_BROKER", help="The broker.")]
+# Not TWIN_BROKER, which would also move a `twin serve` in the same shell to an external broker.
+Broker = Annotated[
+    str, typer.Option(metavar="URL", envvar="TWIN_GATEWAY_BROKER", help="The broker.")
+]
 DEFAULT_BROKER = "mqtt://127.0.0.1:1883"
 Token = Annotated[str, typer.Option(envvar="TWIN_TOKEN", help="A gateway's token.")]
 State = Annotated[

@@ -180,6 +180,3 @@ def figure_rows(summary: Summary) -> list[tuple[str, str, str, str]]:
     return list(
         zip(meanings, column(summary), column(summary.usual), meanings.values(), strict=True)
     )
-
-
-_skill_interval = skill_interval

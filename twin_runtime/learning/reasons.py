@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twin_runtime.domain.catalogue import RED_FLAGS, Metric, TimeOfDay
+from twin_runtime.domain.catalogue import RED_FLAGS, TimeOfDay
 from twin_runtime.domain.history import Floats
 from twin_runtime.domain.windows import State
+from twin_runtime.domain.wording import amount
 from twin_runtime.learning.batch import Batch
 from twin_runtime.learning.candidate import Reason
 from twin_runtime.learning.deviations import CHECK_IN, LAST_DAY, Deviations
@@ -119,19 +120,10 @@ def _metric_fact(batch: Batch, row: int, column: int, view: int, usual: float) -
     whose = "a usual" if batch.baseline.days[row, column] < _OWN_DAYS else "their usual"
     if batch.baseline.days[row, column] >= _OWN_DAYS:
         usual = batch.baseline.mean[row, column]
-    if _amount(value, metric) == _amount(usual, metric):
+    if amount(value, metric) == amount(usual, metric):
         return None
     verb = ("is", "averages")[len(values) > 1]
     if assumed:
-        verb = ("is assumed to be", "is assumed to average")[len(values) > 1]
+        verb = ("is assumed to be", "is on course to average")[len(values) > 1]
     name = metric.label[:1].upper() + metric.label[1:]
-    return (
-        f"{name} {when} {verb} {_amount(value, metric)}, against {whose} {_amount(usual, metric)}"
-    )
-
-
-def _amount(value: float, metric: Metric) -> str:
-    if metric.unit == "min" and value >= 120:
-        return "{} h {:02} min".format(*divmod(round(value), 60))
-    number = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.{2 + (abs(value) >= 10)}g}"
-    return f"{number} {metric.unit}".rstrip()
+    return f"{name} {when} {verb} {amount(value, metric)}, against {whose} {amount(usual, metric)}"

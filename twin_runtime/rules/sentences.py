@@ -6,6 +6,7 @@ import numpy as np
 
 from twin_runtime.domain.catalogue import RED_FLAGS, Metric
 from twin_runtime.domain.profile import Profile
+from twin_runtime.domain.wording import amount, chance
 from twin_runtime.rules.evaluation import causes
 from twin_runtime.rules.facts import Facts
 from twin_runtime.rules.model import (
@@ -41,7 +42,7 @@ def phrase(condition: Condition, profile: Profile) -> str:
             words = f"{name} is reported"
         case ValueIs():
             metric = profile.by_name[condition.metric]
-            limit = _amount(condition.threshold, metric, digits=4)
+            limit = _threshold(condition.threshold, metric)
             words = f"{_subject(metric)} {COMPARISONS[condition.comparison]} {limit}"
         case Deviates():
             metric, side = profile.by_name[condition.metric], DIRECTIONS[condition.direction]
@@ -112,11 +113,11 @@ def _cause(leaf: Leaf, facts: Facts, row: int) -> str:
             return f"reported {name}{_lasting(leaf)}"
         case ValueIs():
             metric = profile.by_name[leaf.metric]
-            limit = f"{COMPARISONS[leaf.comparison]} {_amount(leaf.threshold, metric, digits=4)}"
+            limit = f"{COMPARISONS[leaf.comparison]} {_threshold(leaf.threshold, metric)}"
             return f"{_measured(metric, facts, row)} ({limit}{_lasting(leaf)})"
         case Deviates():
             metric = profile.by_name[leaf.metric]
-            usual = _amount(facts.normals.of(leaf.metric).centre[row], metric)
+            usual = amount(facts.normals.of(leaf.metric).centre[row], metric)
             return f"{_measured(metric, facts, row)} (usually {usual}){_lasting(leaf)}"
         case LoadIs():
             value = _number(getattr(facts.load, leaf.measure)[row], 2)
@@ -127,8 +128,8 @@ def _cause(leaf: Leaf, facts: Facts, row: int) -> str:
         case ForecastIs():
             forecast = facts.coming_forecast(facts.day(row))
             assert forecast
-            chance = facts.chance(forecast, leaf.level)
-            return f"{chance:.0%} chance of {_outcome(leaf, profile)} on {forecast.day:%A}"
+            odds = chance(facts.chance(forecast, leaf.level))
+            return f"{odds} chance of {_outcome(leaf, profile)} on {forecast.day:%A}"
 
 
 def _subject(metric: Metric) -> str:
@@ -139,8 +140,8 @@ def _subject(metric: Metric) -> str:
 def _measured(metric: Metric, facts: Facts, row: int) -> str:
     values, floors = facts.normals.measured(metric.name)
     if np.isnan(values[row]):
-        return f"{metric.label} {_amount(floors[row], metric)} so far"
-    return f"{metric.label} {_amount(values[row], metric)}"
+        return f"{metric.label} {amount(floors[row], metric)} so far"
+    return f"{metric.label} {amount(values[row], metric)}"
 
 
 def _lasting(condition: Condition) -> str:
@@ -166,9 +167,11 @@ def _deviations(by: float) -> str:
     return f"{by:g} standard deviation{'' if by == 1 else 's'}"
 
 
-def _amount(value: float, metric: Metric, digits: int | None = None) -> str:
-    digits = digits or (0 if abs(value) >= 30 else 1 if abs(value) >= 1 else 2)
-    return f"{_number(value, digits)} {metric.unit}".rstrip()
+def _threshold(value: float, metric: Metric) -> str:
+    """Unrounded, so that it is the number which the coach typed."""
+    if metric.unit == "min" and value % 1 == 0:
+        return amount(value, metric)
+    return f"{_number(value, 4)} {metric.unit}".rstrip()
 
 
 def _number(value: float, digits: int) -> str:

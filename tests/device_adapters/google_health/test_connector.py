@@ -158,7 +158,10 @@ def test_link_sync_and_status_bring_a_day_into_the_running_twin(google, served, 
     yesterday = datetime.now(UTC).date() - timedelta(1)
     google.data["steps", yesterday] = {"countSum": "9120"}
     (client := tmp_path / "client.json").write_text(json.dumps({"installed": google.client}))
-    env = os.environ | {"TWIN_GOOGLE_HEALTH_URL": google.url, "TWIN_BROKER": served.mqtt_url}
+    env = os.environ | {
+        "TWIN_GOOGLE_HEALTH_URL": google.url,
+        "TWIN_GATEWAY_BROKER": served.mqtt_url,
+    }
     env |= {"TWIN_GATEWAY_STATE": str(tmp_path / "s"), "TWIN_TOKEN": served.token(team, "gateway")}
 
     link = [*TWIN, "google-health", "link", team, "anna", "--client", client, "--days", "3"]

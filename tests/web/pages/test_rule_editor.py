@@ -50,9 +50,9 @@ def test_conditions_and_groups_are_added_and_removed(coach):
     ):
         page = coach.do("new-rule", Fields(page).values | change)
     inner = "there is no data for 2 days or the chance of a poor score is at least 50%"
-    assert f"Alert when sleep is below 420 min and ({inner})." in words(page)
+    assert f"Alert when sleep is below 7 h and ({inner})." in words(page)
     page = coach.do("new-rule", Fields(page).values | {"remove": "when.1"})
-    assert "Alert when sleep is below 420 min." in words(page)
+    assert "Alert when sleep is below 7 h." in words(page)
 
 
 def test_another_measure_brings_a_limit_on_its_own_scale(coach):

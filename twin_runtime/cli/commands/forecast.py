@@ -12,6 +12,7 @@ from twin_runtime.cli.file_options import Files, with_file_options
 from twin_runtime.cli.target import AsJson, Cuts, Model, ProfileFile, Target, Training, load_team
 from twin_runtime.domain.messages import Advice, Forecast
 from twin_runtime.domain.team import Team
+from twin_runtime.domain.wording import chance
 from twin_runtime.learning.names import AUTO
 
 if TYPE_CHECKING:
@@ -93,7 +94,7 @@ def _show(team: Team, said: list[tuple[Forecast, Advice]]) -> None:
             (
                 made.athlete,
                 made.level,
-                *(f"{chance:.0%}" for chance in made.probabilities),
+                *map(chance, made.probabilities),
                 made.measured,
                 len(made.imputed),
                 len(made.assumed),

@@ -17,6 +17,7 @@ from twin_runtime.cli.serving import Serving, serving, stop_signal
 from twin_runtime.domain.messages import Advice, Forecast
 from twin_runtime.domain.readings import Reading
 from twin_runtime.domain.team import Team
+from twin_runtime.domain.wording import chance
 from twin_runtime.gateway.publisher import Publisher
 from twin_runtime.service.coaching.enrolment import add_links
 from twin_runtime.service.links import sign_in_link
@@ -114,7 +115,7 @@ def _board(team: Team, day: date, said: list[tuple[Forecast, Advice]]) -> Table:
         table.add_column(heading, no_wrap=True)
     table.add_column("advice")
     for forecast, advice in said:
-        chances = (f"{chance:.0%}" for chance in forecast.probabilities)
+        chances = map(chance, forecast.probabilities)
         text = advice.plans[0].instructions if advice.plans else advice.reason
         table.add_row(forecast.athlete, forecast.level, *chances, text)
     return table

@@ -10,6 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from twin_runtime.domain.catalogue import RED_FLAGS, Metric
+from twin_runtime.domain.wording import amount, chance
 from twin_runtime.web.pages import charts, check_in, sharing
 
 STATIC = Path(__file__).with_name("static")
@@ -31,20 +32,11 @@ def shown(value: float | None, metric: Metric) -> str:
         return "–"
     if metric.name in RED_FLAGS:
         return "yes" if value else "no"
-    if metric.unit == "min" and value >= 120:
-        hours, minutes = divmod(round(value), 60)
-        return f"{hours} h {minutes:02}"
-    digits = 0 if abs(value) >= 30 else 1 if abs(value) >= 1 else 2
-    return f"{round(value, digits):,.10g} {metric.unit}".rstrip()
+    return amount(value, metric)
 
 
 def figure(value: float | None, digits: int = 0) -> str:
     return "–" if value is None or math.isnan(value) else f"{value:,.{digits}f}"
-
-
-def chance(probability: float) -> str:
-    """Rounding never makes a forecast look certain."""
-    return {"0%": "<1%", "100%": ">99%"}.get(rounded := f"{probability:.0%}", rounded)
 
 
 def counted(count: int, one: str, many: str = "") -> str:
