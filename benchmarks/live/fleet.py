@@ -82,11 +82,11 @@ class Fleet:
 
     @contextmanager
     def served(self, **environment):
-        """`twin serve` on a copy, once every twin has made its first forecast and advice."""
+        """`twin serve` on a copy, once every twin has made its first forecast."""
         copy = shutil.copytree(self.folder, self.folder.with_name("copy"))
         try:
             with Served(copy, **environment) as server:
-                wait_for_first_advice(server, len(self.members))
+                wait_for_first("forecasts", server, len(self.members))
                 yield server
         finally:
             shutil.rmtree(copy)
@@ -110,12 +110,12 @@ class Fleet:
             yield topic + (f"/{number}" if receipts else ""), payload.encode()
 
 
-def wait_for_first_advice(server, athletes):
-    def advised():
+def wait_for_first(series, server, athletes):
+    def count():
         with server.record.read() as db:
-            return db.exec_driver_sql("SELECT count(DISTINCT athlete) FROM advice").scalar()
+            return db.exec_driver_sql(f"SELECT count(DISTINCT athlete) FROM {series}").scalar()
 
-    eventually(lambda: advised() == athletes, 900)
+    eventually(lambda: count() == athletes, 900)
 
 
 def metric(server, name):

@@ -8,7 +8,7 @@ from benchmarks.live import peers, wire
 from benchmarks.live.fleet import metric
 from tests.served import eventually
 
-MESSAGES = 100_000
+MESSAGES = 60_000
 
 
 def _rate(fleet, port, count, each=1, receipts=False, finish=lambda: None):
@@ -29,7 +29,7 @@ def embedded_rate(fleet, count=MESSAGES, each=1, receipts=False):
 
 def embedded(fleet, scratch):
     with peers.BareAmqtt(scratch / "amqtt") as amqtt:
-        bare = _rate(fleet, amqtt.port, MESSAGES // 2)
+        bare = _rate(fleet, amqtt.port, MESSAGES)
     yield "amqtt with no storage", f"{bare:,.0f} messages/s"
     single = embedded_rate(fleet)
     yield "Embedded broker", f"{single:,.0f} messages/s: {single / bare:.2f} of amqtt"

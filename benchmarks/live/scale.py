@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import psutil
 
 from benchmarks.live import wire
-from benchmarks.live.fleet import Fleet, metric, wait_for_first_advice
+from benchmarks.live.fleet import Fleet, metric, wait_for_first
 from tests.served import Served, eventually
 
 
@@ -33,6 +33,7 @@ def _cost(fleet, server):
         time.sleep(2)  # for the advice
 
     everyone = len(fleet.members)
+    wait_for_first("advice", server, everyone)
     readings = list(fleet.readings(6 * everyone))
     rounds = [readings[start : start + 100] for start in range(0, len(readings), everyone)]
     round_of(rounds[0])
@@ -58,7 +59,7 @@ def ten_thousand(_, scratch):
     (team, athlete), today = fleet.members[-1], str(datetime.now(UTC).date())
     path, coach = f"{team}/athletes/{athlete}", fleet.coaches[team]
     with Served(fleet.folder) as server:
-        wait_for_first_advice(server, 10_000)
+        wait_for_first("advice", server, 10_000)
         memory = sum(process.memory_info().rss for process in _processes(server))
         before = server.get(f"{path}/forecast", coach)
         server.kill()

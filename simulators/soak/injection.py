@@ -72,9 +72,11 @@ class Injector:
     async def _kill_trainer(self, _: Random) -> None:
         def kill(*, only_at_work: bool) -> bool:
             with suppress(psutil.Error):
-                trainer = self.runtime.trainer()
-                if trainer and (not only_at_work or trainer.status() == psutil.STATUS_RUNNING):
-                    trainer.kill()
+                workers = self.runtime.workers()
+                running = [worker.status() == psutil.STATUS_RUNNING for worker in workers]
+                if len(workers) > 1 and (any(running) or not only_at_work):
+                    for worker in workers:
+                        worker.kill()
                     self._note(Fault.KILL_TRAINER)
                     return True
             return False

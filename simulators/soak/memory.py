@@ -29,8 +29,10 @@ class Life(NamedTuple):
 
 
 def sample(second: float, pid: int) -> Sample | None:
+    """The runtime with its workers."""
     try:
-        resident = psutil.Process(pid).memory_info().rss
+        runtime = psutil.Process(pid)
+        resident = sum(one.memory_info().rss for one in [runtime, *runtime.children()])
     except psutil.Error:
         return None
     return Sample(second, pid, resident / 1e6) if resident else None

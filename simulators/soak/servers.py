@@ -102,13 +102,12 @@ class Serve(Server):
         broker = f"mqtt://{HOST}:{self.mqtt_port}"
         self.settings = {**self.settings, "TWIN_BROKER": broker, "TWIN_BROKER_PASSWORD": password}
 
-    def trainer(self) -> psutil.Process | None:
-        """The worker process, which the runtime starts for its first training."""
+    def workers(self) -> list[psutil.Process]:
+        """The twins' process, and the trainer's from the first training on."""
         with suppress(psutil.Error):
-            for child in psutil.Process(self.process.pid).children() if self.process else ():
-                if "--multiprocessing-fork" in child.cmdline():
-                    return child
-        return None
+            children = psutil.Process(self.process.pid).children() if self.process else []
+            return [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+        return []
 
 
 def mosquitto(program: str, processes: Processes, port: int, logins: Path) -> Server:

@@ -1,3 +1,4 @@
+import multiprocessing
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -6,7 +7,6 @@ import pytest
 from tests.in_process import InProcess
 from tests.served import eventually
 from twin_runtime.domain.schedule import parse_schedule
-from twin_runtime.service import actors
 from twin_runtime.store import days, roster
 from twin_runtime.store.series import FORECASTS
 
@@ -100,20 +100,64 @@ def test_duplicates_and_restarts_append_no_forecast(site):
     assert series(site, MONDAY) == before != []
 
 
-def test_one_twins_failure_stops_no_other_and_is_tried_again(site, monkeypatch):
-    eventually(lambda: forecast(site, 0))
-    refresh = actors.refresh
+def test_one_twins_failure_stops_no_other_and_is_tried_again(site):
+    def store_as(metric):
+        with site.record.write() as db:
+            key = roster.load(db).athlete("t", "ana").key
+            db.exec_driver_sql("UPDATE readings SET metric = ? WHERE athlete = ?", (metric, key))
+            days.merge_again(db, "t")
 
-    def failing_for_ana(team, model, twins):
-        if any(twin.history.athlete == "ana" for twin, _ in twins):
-            raise ArithmeticError
-        return refresh(team, model, twins)
-
-    monkeypatch.setattr(actors, "refresh", failing_for_ana)
-    for athlete in ("ana", "bo"):
-        send(site, -1, athlete, steps=5000)
+    send(site, -1, steps=5000)
+    eventually(lambda: (forecast(site, 0) or {}).get("measured") == 1)
+    store_as("no such metric")
+    send(site, -1, "bo", steps=5000)
+    send(site, -2, steps=5000)
     eventually(lambda: forecast(site, 0, "bo")["measured"] == 1)
-    assert forecast(site, 0)["measured"] == 0
-    monkeypatch.undo()
+    assert forecast(site, 0)["measured"] == 1
+    store_as("steps")
     site.now += timedelta(minutes=1)
+    eventually(lambda: forecast(site, 0)["measured"] == 2)
+
+
+def test_a_forecast_whose_commit_failed_is_made_again(site, monkeypatch):
+    eventually(lambda: forecast(site, 0))
+    settle_days, failures = days.settle, []
+
+    def failing_once(db, changes):
+        if changes and not failures:
+            failures.append(changes)
+            raise OSError("the disk is full")
+        settle_days(db, changes)
+
+    monkeypatch.setattr(days, "settle", failing_once)
+    send(site, -1, steps=5000)
     eventually(lambda: forecast(site, 0)["measured"] == 1)
+    assert failures
+
+
+def test_the_twins_go_on_when_their_process_is_killed(site):
+    eventually(lambda: forecast(site, 0))
+    killed = multiprocessing.active_children()
+    for process in killed:
+        process.kill()
+    send(site, -1, steps=5000)
+    eventually(lambda: forecast(site, 0)["measured"] == 1)
+    assert killed
+
+
+def test_the_pages_histories_follow_corrections_and_withdrawals(site):
+    def steps():
+        with site.record.read() as db:
+            everyone = roster.load(db)
+            team, ana = everyone.team("t"), everyone.athlete("t", "ana")
+            values = site.runtime.histories.of(db, team, [ana])[ana].values
+        return [value for value in values[:, team.profile.column["steps"]] if value > 0]
+
+    send(site, -9, steps=1)
+    assert steps() == [1]
+    send(site, -9, steps=2)
+    send(site, -3, steps=3)
+    assert steps() == [2, 3]
+    send(site, -9, steps=None)
+    settle(site)
+    assert steps() == [3]

@@ -3,11 +3,8 @@
 A search costs several forecasts, so while the twins are at work advice goes on only at a trickle.
 """
 
-import asyncio
-import logging
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from itertools import islice, takewhile
 
@@ -17,41 +14,20 @@ from twin_runtime.advice.limits import Limit, check_limit
 from twin_runtime.domain.errors import InputError
 from twin_runtime.domain.messages import Advice
 from twin_runtime.domain.team import Athlete, Team
-from twin_runtime.service.actors import Actors
+from twin_runtime.service.actors import Actors, log_failures
 from twin_runtime.service.database import Database
-from twin_runtime.service.directory import Directory
-from twin_runtime.service.models import Models
 from twin_runtime.store import follow_ups, limits
 from twin_runtime.store.series import ADVICE
-from twin_runtime.twin.steps import advise
-
-log = logging.getLogger(__name__)
 
 _DEBOUNCE_S = 1.0
 _BATCH = 8
-_SEARCH_LIMIT_S = 2.0
-
-RedFlags = Callable[[Connection, Collection[int]], Collection[int]]
-"""Which of these athletes have an open report of pain or illness."""
 
 
 class Adviser:
-    def __init__(
-        self,
-        database: Database,
-        directory: Directory,
-        models: Models,
-        actors: Actors,
-        red_flags: RedFlags,
-        clock: Callable[[], datetime],
-    ) -> None:
+    def __init__(self, database: Database, actors: Actors, clock: Callable[[], datetime]) -> None:
         self._database = database
-        self._directory = directory
-        self._models = models
         self._actors = actors
-        self._red_flags = red_flags
         self._clock = clock
-        self._thread = ThreadPoolExecutor(1, "advice")
         self._due_at: dict[int, float] = {}
 
     def mark(self, keys: Iterable[int]) -> None:
@@ -78,48 +54,14 @@ class Adviser:
             del self._due_at[key]
         now = self._clock()
         try:
-            loop = asyncio.get_running_loop()
-            if news := await loop.run_in_executor(self._thread, self._search, keys, now):
+            news, failures = await self._actors.advise(keys, now)
+            log_failures("advice for a twin", failures)
+            if news:
                 await self._database.write(_issue, news, now)
         except Exception:
             self.mark(keys)
             raise
         return not self._actors.at_work
-
-    def close(self) -> None:
-        self._thread.shutdown()
-
-    def _search(self, keys: list[int], now: datetime) -> list[tuple[int, Advice]]:
-        news = []
-        with self._database.record.read() as db:
-            roster = self._directory.as_of(db)
-            said = ADVICE.latest(db, keys, first=now.date())
-            all_limits = limits.load(db, keys)
-            flagged = self._red_flags(db, keys)
-            for athlete in (roster.by_key[key] for key in keys if key in roster.by_key):
-                key, team = athlete.key, roster.teams[athlete.team]
-                try:
-                    advice = advise(
-                        team,
-                        self._models.of(team),
-                        self._actors.history(db, team, athlete),
-                        now.astimezone(athlete.zone(team)),
-                        {name: Limit(**limit) for name, limit in all_limits[key].items()},
-                        key in flagged,
-                        _deadline(_SEARCH_LIMIT_S),
-                    )
-                except Exception as error:
-                    log.error("advice in %s failed: %s", team.id, type(error).__name__)
-                    log.debug("its traceback", exc_info=True)
-                    continue
-                if not advice.says_the_same_as(said[key].get(advice.day)):
-                    news.append((key, advice))
-        return news
-
-
-def _deadline(seconds: float) -> Callable[[], bool]:
-    end = time.monotonic() + seconds
-    return lambda: time.monotonic() > end
 
 
 def _issue(db: Connection, news: list[tuple[int, Advice]], now: datetime) -> None:

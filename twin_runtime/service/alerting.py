@@ -7,6 +7,7 @@ flight, which rested on the old state, and makes the team's twins due for a new 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -14,13 +15,13 @@ from twin_runtime.domain.catalogue import RED_FLAGS
 from twin_runtime.domain.messages import Forecast
 from twin_runtime.domain.team import Team
 from twin_runtime.rules import alerts as life
-from twin_runtime.rules.alerts import LATE_DAYS, Alert, Standing, State
+from twin_runtime.rules.alerts import LATE_DAYS, Alert, Standing, State, Transition
 from twin_runtime.rules.model import ForecastIs, Rule, leaves
 from twin_runtime.rules.reviewer import Reviewer
 from twin_runtime.rules.templates import red_flag_rules
-from twin_runtime.service.actors import Refreshed, Write
 from twin_runtime.service.database import Database
 from twin_runtime.service.directory import Directory
+from twin_runtime.service.reactions import Refreshed, Write
 from twin_runtime.store import alerts, rules
 from twin_runtime.store.alerts import Stored
 from twin_runtime.store.series import FORECASTS, still_present
@@ -36,7 +37,7 @@ class ApplyRules:
         self._reviewers: dict[tuple[str, int | None], Reviewer] = {}
         """By team, and by the key of each athlete who has rules of their own."""
 
-    def __call__(self, db: Connection, team: Team, twins: Sequence[Refreshed]) -> Write:
+    def __call__(self, db: Connection, team: Team, twins: Sequence[Refreshed]) -> Write | None:
         version, kept = rules.version(db, team.id), rules.load(db, team.id)
         keys = [one.athlete.key for one in twins]
         latest = alerts.latest(db, keys)
@@ -50,19 +51,8 @@ class ApplyRules:
             forecasts = [*earlier.get(key, ()), *one.twin.said.values()]
             reviewer = reviewers.get(key, reviewers[None])
             for transition in reviewer.review(one.twin.history, today, standings, forecasts):
-                news.append((key, transition, one.now))
-
-        def write(db: Connection) -> None:
-            if not news or rules.version(db, team.id) != version:
-                return
-            present = still_present(db, keys)
-            for key, change, now in (entry for entry in news if entry[0] in present):
-                if change.text:
-                    alerts.add(db, key, change.rule, change.standing, change.text, now)
-                else:
-                    alerts.move(db, latest[key][change.rule.id], change.standing, now)
-
-        return write
+                news.append((key, transition, latest[key].get(transition.rule.id), one.now))
+        return partial(_record, team.id, version, news) if news else None
 
     def _reviewer(self, team: Team, owner: int | None, kept: list[rules.Kept]) -> Reviewer:
         own = red_flag_rules(team.profile) + [k.rule for k in kept if k.athlete in (None, owner)]
@@ -70,6 +60,22 @@ class ApplyRules:
         if reviewer is None or reviewer.team is not team or reviewer.rules != own:
             reviewer = self._reviewers[team.id, owner] = Reviewer(team, own)
         return reviewer
+
+
+def _record(
+    team: str,
+    version: int,
+    news: list[tuple[int, Transition, Stored | None, datetime]],
+    db: Connection,
+) -> None:
+    if rules.version(db, team) != version:
+        return
+    present = still_present(db, [key for key, *_ in news])
+    for key, change, last, now in (entry for entry in news if entry[0] in present):
+        if change.text:
+            alerts.add(db, key, change.rule, change.standing, change.text, now)
+        elif last:
+            alerts.move(db, last, change.standing, now)
 
 
 def forecasts_for(

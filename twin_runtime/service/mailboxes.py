@@ -35,11 +35,11 @@ class Mailboxes:
         """Leave a twin that failed alone for a while, and then try it again."""
         self._resting[key] = now + _REST_AFTER_FAILURE
 
-    def notice_roster(self, roster: Roster) -> list[int]:
-        """Mark and return the athletes who, or whose team, changed. At first that is everyone."""
+    def notice_roster(self, roster: Roster) -> bool:
+        """Mark those who, or whose team, changed; at first, all. Say if the roster is new."""
         old, self._roster = self._roster, roster
         if roster is old:
-            return []
+            return False
         teams = {team for team in roster.teams if roster.teams[team] != old.teams.get(team)}
         changed = [
             key
@@ -50,7 +50,7 @@ class Mailboxes:
         self._by_zone = {}
         for key, athlete in roster.by_key.items():
             self._by_zone.setdefault(athlete.zone(roster.teams[athlete.team]), []).append(key)
-        return changed + [key for key in old.by_key if key not in roster.by_key]
+        return True
 
     def notice_models(self, models: Mapping[str, TeamModel]) -> None:
         old, self._models = self._models, models

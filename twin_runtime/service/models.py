@@ -1,5 +1,7 @@
 """Each team's current model, swapped when the record holds another."""
 
+from collections.abc import Container
+
 from sqlalchemy import Connection
 
 from twin_runtime.domain.team import Team
@@ -24,13 +26,15 @@ class Models:
         return self.current.get(team.id) or TeamModel.untrained(team)
 
     async def refresh(self) -> None:
-        await self._database.read(self._load_changed)
+        await self._database.read(self.load_changed)
 
-    def _load_changed(self, db: Connection) -> None:
+    def load_changed(self, db: Connection, wanted: Container[str] | None = None) -> None:
+        """Load the models of these teams, by default of all, and renew those loaded before."""
         teams = self._directory.as_of(db).teams
         for team, standing in runs.standings(db).items():
             version = (standing.epoch, standing.model_version)
-            if self._versions.get(team) != version:
+            is_wanted = wanted is None or team in wanted or team in self.current
+            if is_wanted and self._versions.get(team) != version:
                 saved = runs.load_model(db, team)
                 model = load_model(teams[team], saved)
                 (self.unusable.add if saved and not model else self.unusable.discard)(team)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -10,7 +11,7 @@ from twin_runtime.advice.follow_up import FollowUp, follow_up
 from twin_runtime.domain.errors import InputError
 from twin_runtime.domain.messages import Advice, Plan
 from twin_runtime.domain.team import Athlete, Team
-from twin_runtime.service.actors import Refreshed, Write
+from twin_runtime.service.reactions import Refreshed, Write
 from twin_runtime.store import follow_ups
 from twin_runtime.store.series import ADVICE, PASSED_PLANS
 
@@ -49,7 +50,7 @@ def followed_plans(db: Connection, athlete: Athlete) -> list[Followed]:
     ]
 
 
-def follow_plans(db: Connection, team: Team, twins: Sequence[Refreshed]) -> Write:
+def follow_plans(db: Connection, team: Team, twins: Sequence[Refreshed]) -> Write | None:
     """Judge again each plan that a changed day, or the end of yesterday, may have settled."""
     by_key = {one.athlete.key: one for one in twins}
     touched = [change.when for one in twins for change in one.changes]
@@ -62,9 +63,9 @@ def follow_plans(db: Connection, team: Team, twins: Sequence[Refreshed]) -> Writ
         )
         if (outcome := judged.model_dump_json()) != tracked.outcome:
             news.append((tracked, outcome))
+    return partial(_record_outcomes, news) if news else None
 
-    def write(db: Connection) -> None:
-        for tracked, outcome in news:
-            follow_ups.record_outcome(db, tracked, outcome)
 
-    return write
+def _record_outcomes(news: list[tuple[follow_ups.Tracked, str]], db: Connection) -> None:
+    for tracked, outcome in news:
+        follow_ups.record_outcome(db, tracked, outcome)

@@ -8,18 +8,18 @@ from datetime import UTC, datetime
 
 from twin_runtime.service.actors import Actors
 from twin_runtime.service.adviser import Adviser
-from twin_runtime.service.alerting import ApplyRules, RuleWatcher
+from twin_runtime.service.alerting import RuleWatcher
 from twin_runtime.service.database import Database
 from twin_runtime.service.directory import Directory
 from twin_runtime.service.fitting import Fitter
 from twin_runtime.service.health import Health
+from twin_runtime.service.histories import Histories
 from twin_runtime.service.intake import Intake, PayloadReader
 from twin_runtime.service.loops import Loop
 from twin_runtime.service.metrics import Lag
 from twin_runtime.service.models import Models
 from twin_runtime.service.notifications.notifier import Notifier
 from twin_runtime.service.outbox import Deliver, Outbox, Stream
-from twin_runtime.service.plans import follow_plans
 from twin_runtime.service.trainer import Trainer
 from twin_runtime.service.upkeep import Upkeep
 from twin_runtime.service.workers import Workers
@@ -58,15 +58,9 @@ class Runtime:
         self.models = models = Models(database, directory)
         self.workers = Workers(min(settings.trainers, os.cpu_count() or 1))
         self.intake = Intake(database, directory, read_payload, clock)
-        self.actors = Actors(
-            database,
-            directory,
-            models,
-            clock,
-            settings.twins_in_memory,
-            [follow_plans, ApplyRules()],
-        )
-        self.adviser = Adviser(database, directory, models, self.actors, alerts.red_flagged, clock)
+        self.actors = Actors(database, directory, models, clock, settings.twins_in_memory)
+        self.adviser = Adviser(database, self.actors, clock)
+        self.histories = Histories(directory)
         self.actors.on_refresh = self.adviser.mark
         self._twins_lag = Lag("twins")
         fitter = Fitter(self.workers, settings.scheduler)
@@ -79,6 +73,7 @@ class Runtime:
             Loop("loading models", models.refresh, 0.25),
             Loop("the twins", self._refresh_twins, 0.1),
             Loop("advice", self.adviser.advise_due, 0.1),
+            Loop("tidying the pages' histories", self.histories.tidy, 1),
             Loop("watching the rules", rule_watcher.notice, 0.25),
             Loop("notifications", self.notifier.send_due, 1),
             *[Loop("the trainer", trainer.train_next, 0.5)] * settings.trainers,
@@ -112,7 +107,7 @@ class Runtime:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
             await self.notifier.stop()
-            for part in (self.workers, self.actors, self.adviser, self.database):
+            for part in (self.workers, self.actors, self.database):
                 part.close()
 
     async def _refresh_twins(self) -> bool:

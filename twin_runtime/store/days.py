@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from sqlalchemy import ColumnElement, Connection, bindparam, select, update
+from sqlalchemy import ColumnElement, Connection, select, update
 
 from twin_runtime.domain.days import Day, Measure, merge_days
 from twin_runtime.domain.readings import Value
 from twin_runtime.domain.team import Athlete, Team
 from twin_runtime.store import counters
-from twin_runtime.store.bulk import select_for_rows
+from twin_runtime.store.bulk import execute_rows, select_for_rows
 from twin_runtime.store.schema.columns import (
     MICROSECONDS_A_DAY,
     from_day_number,
@@ -31,6 +31,10 @@ SELECT athlete, source, metric, day, timed, stamp, part, value, as_of, provision
 FROM (VALUES {rows}) AS wanted CROSS JOIN readings
 WHERE athlete = wanted.column1 AND day = wanted.column2
     AND stamp BETWEEN wanted.column3 AND wanted.column4
+"""
+_SETTLE = """
+UPDATE days SET merged = seen.column4 FROM (VALUES {rows}) AS seen
+WHERE days.athlete = seen.column1 AND days.day = seen.column2 AND days.version = seen.column3
 """
 
 
@@ -52,6 +56,19 @@ def load(
     found = settled(db, athlete, within)
     found |= {change.when: change.day for change in changed(db, team, [athlete], within)}
     return {when: day for when, day in sorted(found.items()) if day.measures or day.score}
+
+
+def since(db: Connection, team: Team, athlete: Athlete, seen: int) -> dict[date, Day]:
+    """The days that have changed after this version, with those that were withdrawn whole."""
+    newer = days.c.version > seen
+    return settled(db, athlete, newer) | {
+        c.when: c.day for c in changed(db, team, [athlete], newer)
+    }
+
+
+def athletes_changed_since(db: Connection, seen: int, keys: Collection[int]) -> set[int]:
+    query = select(days.c.athlete).where(days.c.version > seen, days.c.athlete.in_(keys))
+    return set(db.scalars(query.distinct()))
 
 
 def settled(db: Connection, athlete: Athlete, *where: ColumnElement[bool]) -> dict[date, Day]:
@@ -76,28 +93,23 @@ def changed(
     values = _values(db, [(key, when) for key, when, _, _ in due])
     merged = {one.key: merge_days(values[one.key], team, one.zone(team)) for one in members}
     return [
-        Changed(key, when, version, Day(merged[key].get(when, {}), level))
-        for key, when, version, level in due
+        Changed(key, when, seen, Day(merged[key].get(when, {}), level))
+        for key, when, seen, level in due
     ]
 
 
 def settle(db: Connection, changes: Iterable[Changed]) -> None:
     """Keep merged days. One that has changed again in the meantime stays due."""
-    rows = [
-        {"key": c.athlete, "when": c.when, "seen": c.version, "merged": _encode(c.day)}
-        for c in changes
-    ]
-    unchanged = update(days).where(
-        days.c.athlete == bindparam("key"),
-        days.c.day == bindparam("when"),
-        days.c.version == bindparam("seen"),
-    )
-    if rows:
-        db.execute(unchanged, rows)
+    rows = [(c.athlete, to_day_number(c.when), c.version, _encode(c.day)) for c in changes]
+    execute_rows(db, _SETTLE, rows)
 
 
 def due_athletes(db: Connection) -> list[int]:
     return list(db.scalars(select(days.c.athlete).where(_IS_DUE).distinct()))
+
+
+def version(db: Connection) -> int:
+    return counters.get(db, "days")
 
 
 def next_version(db: Connection) -> int:

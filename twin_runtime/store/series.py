@@ -3,15 +3,29 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from sqlalchemy import Connection, Row, Table, func, insert, select
+from sqlalchemy import Connection, Row, Table, func, select
 
 from twin_runtime.domain.messages import Advice, Forecast, Issued
+from twin_runtime.store.bulk import execute_rows
 from twin_runtime.store.schema import output as tables
+from twin_runtime.store.schema.columns import to_day_number, to_microseconds
 from twin_runtime.store.schema.roster import athletes
 
 M = TypeVar("M", bound=Issued)
+
+
+class Entry(NamedTuple):
+    """A message as it is stored."""
+
+    athlete: int
+    day: date
+    body: str
+
+
+def entry_of(key: int, message: Issued) -> Entry:
+    return Entry(key, message.day, message.model_dump_json(exclude={"id", "issued_at"}))
 
 
 @dataclass(frozen=True)
@@ -23,20 +37,17 @@ class Series(Generic[M]):
         self, db: Connection, entries: Sequence[tuple[int, M]], now: datetime
     ) -> list[tuple[int, M]]:
         """Append and return (athlete key, message) pairs, but for athletes erased meanwhile."""
-        present = still_present(db, {key for key, _ in entries}) if entries else set()
-        kept = [(key, message) for key, message in entries if key in present]
-        rows = [
-            {
-                "athlete": key,
-                "day": message.day,
-                "issued_at": now,
-                "body": message.model_dump_json(exclude={"id", "issued_at"}),
-            }
-            for key, message in kept
-        ]
-        if rows:
-            db.execute(insert(self.table), rows)
-        return kept
+        present = self.append_entries(db, [entry_of(*pair) for pair in entries], now)
+        return [(key, message) for key, message in entries if key in present]
+
+    def append_entries(self, db: Connection, entries: Sequence[Entry], now: datetime) -> set[int]:
+        """Append the entries of those athletes who are still present, and return their keys."""
+        present = still_present(db, {entry.athlete for entry in entries}) if entries else set()
+        at = to_microseconds(now)
+        rows = [(key, to_day_number(day), body, at) for key, day, body in entries if key in present]
+        columns = "athlete, day, body, issued_at"
+        execute_rows(db, f"INSERT INTO {self.table.name} ({columns}) VALUES {{rows}}", rows)
+        return present
 
     def latest(
         self, db: Connection, keys: Collection[int], first: date = date.min, last: date = date.max

@@ -186,8 +186,7 @@ class TeamVisit(CoachVisit, _InTeam):
         return self.runtime.clock().astimezone(self.team.zone)
 
     def histories(self, db: Connection) -> dict[Athlete, History]:
-        """Everyone's history, mostly from the twins' memory, so at most a moment old."""
-        return {one: self.runtime.actors.history(db, self.team, one) for one in self.members}
+        return self.runtime.histories.of(db, self.team, self.members)
 
     def member(self, athlete: str) -> Athlete:
         if found := self.roster.members[self.team.id].get(athlete):
