@@ -25,7 +25,7 @@ class Fault(StrEnum):
 KILLS = (Fault.KILL_RUNTIME, Fault.KILL_TRAINER, Fault.KILL_BROKER)
 
 _KILLING_SHARE = 0.55
-"""The runtime is killed only in this first part of a stage. A leak needs a long life to show."""
+"""Our processes are killed only in this part of a stage. A leak needs a long life to show."""
 _BETWEEN_KILLS_S = 18
 _BETWEEN_OTHERS_S = 75
 _ON_ANY_BROKER = (
@@ -64,7 +64,8 @@ def schedule(seconds: float, seed: int, *, mosquitto: bool, influx: bool) -> lis
         others = [*_ON_ANY_BROKER, *[Fault.KILL_BROKER] * on_mosquitto]
         for fault in others + [Fault.INFLUX_OUTAGE] * influx:
             times = max(1, round(length / _BETWEEN_OTHERS_S))
-            events += _spread(fault, times, start, length, random)
+            span = killing if fault is Fault.KILL_TRAINER else length
+            events += _spread(fault, times, start, span, random)
         stages.append(Stage(on_mosquitto, start + length, sorted(events)))
     return stages
 

@@ -72,10 +72,9 @@ class Injector:
     async def _kill_trainer(self, _: Random) -> None:
         def kill(*, only_at_work: bool) -> bool:
             with suppress(psutil.Error):
-                workers = self.runtime.workers()
-                running = [worker.status() == psutil.STATUS_RUNNING for worker in workers]
-                if len(workers) > 1 and (any(running) or not only_at_work):
-                    for worker in workers:
+                trainer = self.runtime.worker(trainer=True)
+                if trainer and (not only_at_work or trainer.status() == psutil.STATUS_RUNNING):
+                    for worker in filter(None, [self.runtime.worker(trainer=False), trainer]):
                         worker.kill()
                     self._note(Fault.KILL_TRAINER)
                     return True

@@ -28,11 +28,10 @@ class Life(NamedTuple):
     """In megabytes. It leaves out single steps, such as a new kind of model's libraries."""
 
 
-def sample(second: float, pid: int) -> Sample | None:
-    """The runtime with its workers."""
+def sample(second: float, pid: int, *others: int) -> Sample | None:
+    """One process, with any others that count as part of it."""
     try:
-        runtime = psutil.Process(pid)
-        resident = sum(one.memory_info().rss for one in [runtime, *runtime.children()])
+        resident = sum(psutil.Process(one).memory_info().rss for one in (pid, *others))
     except psutil.Error:
         return None
     return Sample(second, pid, resident / 1e6) if resident else None

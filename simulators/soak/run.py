@@ -126,10 +126,11 @@ class _Run:
                 if process.poll():
                     raise Stuck(f"{name} gave up: {self._processes.last_words(name)}")
             for samples, watched in (
-                (outcome.runtime_memory, runtime.process),
-                (outcome.trainer_memory, runtime.trainer()),
+                (outcome.runtime_memory, [runtime.process, runtime.worker(trainer=False)]),
+                (outcome.trainer_memory, [runtime.worker(trainer=True)]),
             ):
-                if watched and (one := memory.sample(second, watched.pid)):
+                pids = [process.pid for process in watched if process]
+                if len(pids) == len(watched) and (one := memory.sample(second, *pids)):
                     samples.append(one)
             await asyncio.sleep(max(0.5, self._clock.seconds / 3600))
 

@@ -102,12 +102,14 @@ class Serve(Server):
         broker = f"mqtt://{HOST}:{self.mqtt_port}"
         self.settings = {**self.settings, "TWIN_BROKER": broker, "TWIN_BROKER_PASSWORD": password}
 
-    def workers(self) -> list[psutil.Process]:
-        """The twins' process, and the trainer's from the first training on."""
+    def worker(self, *, trainer: bool) -> psutil.Process | None:
+        """The twins' process, or the trainer's, which has a lower priority."""
         with suppress(psutil.Error):
-            children = psutil.Process(self.process.pid).children() if self.process else []
-            return [child for child in children if "--multiprocessing-fork" in child.cmdline()]
-        return []
+            for child in psutil.Process(self.process.pid).children() if self.process else ():
+                is_worker = "--multiprocessing-fork" in child.cmdline()
+                if is_worker and (child.nice() > psutil.Process().nice()) == trainer:
+                    return child
+        return None
 
 
 def mosquitto(program: str, processes: Processes, port: int, logins: Path) -> Server:

@@ -103,6 +103,7 @@ def test_a_moved_record_is_used_only_where_it_now_lives(postgres, tmp_path, monk
     before = site.twin("export", "club").stdout
     with monkeypatch.context() as moved:
         moved.setenv("TWIN_DATABASE_URL", postgres.new_database())
+        assert "move-record" in site.twin("team", "list", check=False).stderr
         site.twin("move-record")
         assert site.twin("export", "club").stdout == before
     refused = site.twin("team", "add", "t", "--timezone", "UTC", check=False)

@@ -46,7 +46,7 @@ def read_settings(data: Path, **options: Any) -> "Settings":
 
 
 @contextmanager
-def open_record(data: Path, *, create: bool = False) -> Iterator["Record"]:
+def open_record(data: Path, *, create: bool = False, moving: bool = False) -> Iterator["Record"]:
     """The PostgreSQL database that the settings name, or else the folder's SQLite file."""
     from sqlalchemy.exc import DBAPIError
 
@@ -59,6 +59,11 @@ def open_record(data: Path, *, create: bool = False) -> Iterator["Record"]:
             raise InputError(f"the record in {data} has moved to PostgreSQL: set TWIN_DATABASE_URL")
         if not create:
             raise InputError(f"{data} holds no record: check --data, or start with `twin team add`")
+    if address and sqlite_path(data).exists() and not moving:
+        raise InputError(
+            f"TWIN_DATABASE_URL is set, but {data} holds a SQLite record: bring it over with "
+            "`twin move-record`, or move it out of the folder"
+        )
     if create:
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
     url = address and parse_url(address.get_secret_value())

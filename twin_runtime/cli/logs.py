@@ -4,6 +4,7 @@ import json
 import logging
 import traceback
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy.exc import OperationalError
 
@@ -16,9 +17,7 @@ _OUTAGES = (Unavailable, OperationalError, OSError, InputError)
 def start_logging(level: int | str = logging.INFO, *, as_json: bool = False) -> None:
     handler = logging.StreamHandler()
     handler.addFilter(_shorten_outages)
-    handler.setFormatter(
-        _Json() if as_json else logging.Formatter("%(asctime)s %(levelname)s %(message)s")
-    )
+    handler.setFormatter(_Json() if as_json else _Text("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("twin_runtime").setLevel(level)
@@ -35,6 +34,13 @@ def _shorten_outages(record: logging.LogRecord) -> bool:
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
         record.msg, record.args, record.exc_info = f"{record.getMessage()}: {cause}", (), None
     return True
+
+
+class _Text(logging.Formatter):
+    def formatException(self, exc_info: Any) -> str:
+        """Without the error's message, which may quote a health value."""
+        kind, _, frames = exc_info
+        return "Traceback:\n" + "".join(traceback.format_tb(frames)) + kind.__name__
 
 
 class _Json(logging.Formatter):

@@ -56,7 +56,7 @@ class Runtime:
         self.database = database = Database(record)
         self.directory = directory = Directory(database)
         self.models = models = Models(database, directory)
-        self.workers = Workers(min(settings.trainers, os.cpu_count() or 1))
+        self.workers = Workers(min(settings.trainers, os.cpu_count() or 1), in_background=True)
         self.intake = Intake(database, directory, read_payload, clock)
         self.actors = Actors(database, directory, models, clock, settings.twins_in_memory)
         self.adviser = Adviser(database, self.actors, clock)

@@ -4,6 +4,7 @@ import asyncio
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -16,7 +17,9 @@ T = TypeVar("T")
 
 
 class Workers:
-    def __init__(self, processes: int = 1) -> None:
+    def __init__(self, processes: int = 1, *, in_background: bool = False) -> None:
+        """Workers in the background yield the processor to intake and the twins."""
+        self._in_background = in_background
         self._processes = processes
         # Forking would copy the server's threads and open database handles.
         self._context = multiprocessing.get_context("spawn")
@@ -39,15 +42,18 @@ class Workers:
         self._pool.shutdown(cancel_futures=True)
 
     def _new_pool(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(self._processes, self._context, _hold_on, (self._lifeline,))
+        start = (self._lifeline, self._in_background)
+        return ProcessPoolExecutor(self._processes, self._context, _hold_on, start)
 
 
-def _hold_on(lifeline: Connection) -> None:
+def _hold_on(lifeline: Connection, in_background: bool) -> None:
     """The lifeline closes when the runtime stops, even by `kill -9`."""
 
     def watch() -> None:
         lifeline.poll(None)
         os._exit(0)
 
+    if in_background and sys.platform != "win32":
+        os.nice(5)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, update
 from twin_runtime.domain.readings import Score, Value
 from twin_runtime.domain.team import Athlete, Team
 from twin_runtime.store import days
-from twin_runtime.store.bulk import execute_rows
+from twin_runtime.store.bulk import execute_rows, select_for_rows
 from twin_runtime.store.schema.columns import MICROSECONDS_A_DAY, to_day_number, to_microseconds
 from twin_runtime.store.schema.roster import teams
 
@@ -23,6 +23,7 @@ ON CONFLICT (athlete, stamp, timed, source, metric, part) DO UPDATE SET
     arrived_at = excluded.arrived_at, sender = excluded.sender
 WHERE excluded.as_of > kept.as_of OR excluded.as_of = kept.as_of
     AND coalesce(excluded.value <> kept.value, (excluded.value IS NULL) <> (kept.value IS NULL))
+RETURNING athlete, day
 """
 _KEEP_NEWEST_SCORES = """
 INSERT INTO scores AS kept (as_of, athlete, day, level, arrived_at, author)
@@ -32,20 +33,12 @@ ON CONFLICT (athlete, day) DO UPDATE SET
     arrived_at = excluded.arrived_at, author = excluded.author
 WHERE excluded.as_of > kept.as_of OR excluded.as_of = kept.as_of
     AND coalesce(excluded.level, 0) <> coalesce(kept.level, 0)
+RETURNING athlete, day
 """
-_MAKE_DUE = "ON CONFLICT (athlete, day) DO UPDATE SET version = excluded.version, merged = NULL"
-_MARK_DAYS = "INSERT INTO days (athlete, day, version) VALUES {rows} " + _MAKE_DUE
-# A part that is sent again keeps its first day even if the zone has changed since, so the days
-# to mark are looked up. CROSS JOIN makes SQLite start from the few rows that were sent.
-_MARK_DAYS_OF_PARTS = (
-    """
-INSERT INTO days (athlete, day, version)
-SELECT DISTINCT readings.athlete, readings.day, sent.column3
-FROM (VALUES {rows}) AS sent CROSS JOIN readings
-WHERE readings.athlete = sent.column1 AND readings.stamp = sent.column2
+_MAKE_DUE = """
+INSERT INTO days (athlete, day, version) VALUES {rows}
+ON CONFLICT (athlete, day) DO UPDATE SET version = excluded.version, merged = NULL
 """
-    + _MAKE_DUE
-)
 
 _Rows = dict[tuple[Any, ...], tuple[Any, ...]]
 """Rows by identity. Each begins with its `as_of`."""
@@ -58,8 +51,6 @@ class Batch:
     now: datetime
     _values: _Rows = field(default_factory=dict)
     _scores: _Rows = field(default_factory=dict)
-    _days: set[tuple[int, int]] = field(default_factory=set)
-    _instants: set[tuple[int, int]] = field(default_factory=set)
     _rescored_teams: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -72,12 +63,7 @@ class Batch:
         source, _, when, at, part, _, stated, _ = values[0]
         key, day, timed = athlete.key, to_day_number(when), at is not None
         as_of = self._arrived if stated is self.now else to_microseconds(stated)
-        if at is None:
-            stamp = day * MICROSECONDS_A_DAY
-            self._days.add((key, day))
-        else:
-            stamp = to_microseconds(at)
-            self._instants.add((key, stamp))
+        stamp = day * MICROSECONDS_A_DAY if at is None else to_microseconds(at)
         for value in values:
             identity = (key, stamp, timed, source, value.metric, part)
             row = (as_of, *identity, day, value.value, value.provisional, self._arrived, sender)
@@ -89,21 +75,19 @@ class Batch:
         identity = (athlete.key, to_day_number(score.day))
         as_of = to_microseconds(score.as_of or self.now)
         _keep_newest(self._scores, identity, (as_of, *identity, score.level, self._arrived, author))
-        self._days.add(identity)
         self._rescored_teams.add(athlete.team)
 
     def store(self, db: Connection) -> int:
         """Write it all, and return how many values and scores were new or newer."""
-        changed = execute_rows(db, _KEEP_NEWEST_VALUES, list(self._values.values()))
-        changed += execute_rows(db, _KEEP_NEWEST_SCORES, list(self._scores.values()))
+        changed = select_for_rows(db, _KEEP_NEWEST_VALUES, list(self._values.values()))
+        changed += select_for_rows(db, _KEEP_NEWEST_SCORES, list(self._scores.values()))
         if changed:
             version = days.next_version(db)
-            execute_rows(db, _MARK_DAYS, [(*day, version) for day in self._days])
-            execute_rows(db, _MARK_DAYS_OF_PARTS, [(*at, version) for at in self._instants])
+            execute_rows(db, _MAKE_DUE, list({(key, day, version) for key, day in changed}))
         if changed and self._rescored_teams:
             rescored = update(teams).where(teams.c.id.in_(self._rescored_teams))
             db.execute(rescored.values(scores_version=teams.c.scores_version + 1))
-        return changed
+        return len(changed)
 
 
 def _keep_newest(rows: _Rows, identity: tuple[Any, ...], row: tuple[Any, ...]) -> None:

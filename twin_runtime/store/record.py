@@ -28,6 +28,8 @@ class Record:
         """The data folder, where the ledger is kept."""
         self._dialect = DIALECTS[url.get_backend_name()]
         self._engine = self._dialect.connect(url)
+        # A pool of its own, since SQLite drops a connection's cache when another one writes.
+        self._writing = self._dialect.connect(url)
         try:
             self._migrate()
         except BaseException:
@@ -56,7 +58,7 @@ class Record:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """The only write transaction at this moment. It is on disk when the block ends."""
-        with self._engine.begin() as db:
+        with self._writing.begin() as db:
             self._dialect.begin_writing(db)
             yield db
 
@@ -70,6 +72,7 @@ class Record:
 
     def close(self) -> None:
         self._engine.dispose()
+        self._writing.dispose()
 
     def __enter__(self) -> Self:
         return self

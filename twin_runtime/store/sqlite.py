@@ -79,3 +79,6 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
     # FULL makes each commit wait for the disk, which is what an acknowledgement promises.
     for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
+    # A commit touches a few pages for each athlete in it, and the next one the same pages again.
+    connection.execute("PRAGMA cache_size=-16384")  # KiB
+    connection.execute("PRAGMA wal_autocheckpoint=16384")  # pages

@@ -97,7 +97,11 @@ def move_record(data: Data = DEFAULT_DATA) -> None:
     path = sqlite_path(data)
     if not path.exists():
         raise InputError(f"{data} holds no SQLite record: check --data")
-    with open_record(data) as target, Record.in_file(path) as source, messages.status("Moving"):
+    with (
+        open_record(data, moving=True) as target,
+        Record.in_file(path) as source,
+        messages.status("Moving"),
+    ):
         rows = move(source, target)
         source.scrub()  # which also empties the log, so the one file is the whole record
     path.replace(data / MOVED)
