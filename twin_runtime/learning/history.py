@@ -33,6 +33,7 @@ _SCORES_FOR_TREES = 600
 _TREES = 120
 _TREE_SETTINGS = {
     "objective": "binary:logistic",
+    "base_score": 0.5,  # a margin of 0, so that the trees give only their correction
     "eta": 0.04,
     "max_depth": 4,
     "min_child_weight": 10,
@@ -58,9 +59,7 @@ class HistoryModel:
         log_odds = features.offsets.ravel() + table @ self.coefficients
         if self.trees:
             inputs = _tree_inputs(batch, self.scale, table, log_odds)
-            log_odds = self.trees.inplace_predict(
-                inputs, base_margin=log_odds, predict_type="margin"
-            ).astype(float)
+            log_odds += self.trees.inplace_predict(inputs, predict_type="margin")
         return level_probabilities(sigmoid(log_odds).reshape(features.offsets.shape))
 
     def reasons(self, batch: Batch) -> list[list[Reason]]:

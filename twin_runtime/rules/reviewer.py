@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 
+import numpy as np
+
 from twin_runtime.domain.history import History
 from twin_runtime.domain.messages import Forecast
 from twin_runtime.domain.team import Team
@@ -30,8 +32,10 @@ class Reviewer:
         standings: Mapping[str, Standing],
         forecasts: Iterable[Forecast] = (),
     ) -> list[Transition]:
-        watched = (history.days, history.values[:, self._columns], history.floors[:, self._columns])
-        inputs = hash((today, *standings.items(), *(array.tobytes() for array in watched)))
+        watched = np.hstack([history.values[:, self._columns], history.floors[:, self._columns]])
+        rows = ~np.isnan(watched).all(axis=1)
+        data = (history.days[rows].tobytes(), watched[rows].tobytes())
+        inputs = hash((today, *standings.items(), *data))
         rules = self._others if self._quiet.get(history.athlete) == inputs else self.rules
         moved = review(self.team, history, today, rules, standings, forecasts) if rules else []
         if not any(transition.rule in self._plain for transition in moved):

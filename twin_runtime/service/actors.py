@@ -15,7 +15,7 @@ from twin_runtime.store import days
 
 log = logging.getLogger(__name__)
 
-_BATCH = 128
+_BATCH = 64
 
 
 class Actors:

@@ -3,6 +3,7 @@
 A search costs several forecasts, so while the twins are at work advice goes on only at a trickle.
 """
 
+import asyncio
 import time
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
@@ -20,7 +21,8 @@ from twin_runtime.store import follow_ups, limits
 from twin_runtime.store.series import ADVICE
 
 _DEBOUNCE_S = 1.0
-_BATCH = 8
+_BATCH = 4
+_TRICKLE_S = 0.5
 
 
 class Adviser:
@@ -61,7 +63,9 @@ class Adviser:
         except Exception:
             self.mark(keys)
             raise
-        return not self._actors.at_work
+        if self._actors.at_work:
+            await asyncio.sleep(_TRICKLE_S)
+        return True
 
 
 def _issue(db: Connection, news: list[tuple[int, Advice]], now: datetime) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, timedelta
-from itertools import chain, islice
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 from twin_runtime.advice.options import EVENING
@@ -72,10 +72,20 @@ class Mailboxes:
             self._moved[key] = None
 
     def take(self, count: int) -> list[int]:
-        """The next twins. New data goes first, but never takes every place."""
-        first = islice(self._with_data, count - min(len(self._moved), count // 8))
-        keys = list(dict.fromkeys(islice(chain(first, self._moved), count)))
-        for key in keys:
-            self._with_data.pop(key, None)
-            self._moved.pop(key, None)
+        """About so many twins. New data goes first, but never takes every place."""
+        keys = self._take_from(self._with_data, count)
+        return keys + self._take_from(self._moved, max(count - len(keys), count // 8))
+
+    def _take_from(self, queue: dict[int, None], count: int) -> list[int]:
+        """Whoever has waited longest, with their teammates: much of the cost is once a team."""
+        keys: list[int] = []
+        while queue and len(keys) < count:
+            first = next(iter(queue))
+            athlete = self._roster.by_key.get(first)
+            mates = self._roster.members[athlete.team].values() if athlete else ()
+            waiting = (mate.key for mate in mates if mate.key in queue and mate.key != first)
+            for key in [first, *islice(waiting, count - 1)]:
+                self._with_data.pop(key, None)
+                self._moved.pop(key, None)
+                keys.append(key)
         return keys

@@ -5,7 +5,6 @@ A cursor moves only after the delivery, so after a crash an entry may go out twi
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
-from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from twin_runtime.domain.topics import Topic
@@ -16,8 +15,8 @@ from twin_runtime.store import counters
 
 _PAGE = 200
 
-Stream = Callable[[Connection, int, int], Sequence[tuple[int, int, BaseModel]]]
-"""(id, athlete key, message) of up to so many entries that follow a cursor."""
+Stream = Callable[[Connection, int, int], Sequence[tuple[int, int, str]]]
+"""(id, athlete key, JSON) of up to so many entries that follow a cursor."""
 
 Deliver = Callable[[Sequence[tuple[Topic, bytes]]], Awaitable[None]]
 
@@ -57,5 +56,5 @@ class Outbox:
                 cursors[cursor] = position
                 if athlete := athletes.get(key):
                     topic = Topic(athlete.team, athlete.id, "out", kind)
-                    messages.append((topic, message.model_dump_json().encode()))
+                    messages.append((topic, message.encode()))
         return messages, cursors

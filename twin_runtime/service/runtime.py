@@ -29,10 +29,10 @@ from twin_runtime.store.record import Record
 from twin_runtime.store.series import ADVICE, FORECASTS, PASSED_PLANS
 
 STREAMS: dict[str, Stream] = {
-    "forecast": FORECASTS.after,
-    "advice": ADVICE.after,
-    "plan": PASSED_PLANS.after,
-    "alert": alerts.after,
+    "forecast": FORECASTS.json_after,
+    "advice": ADVICE.json_after,
+    "plan": PASSED_PLANS.json_after,
+    "alert": alerts.json_after,
 }
 
 

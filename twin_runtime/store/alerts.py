@@ -112,6 +112,10 @@ def after(
     return [(row.cursor, row.key, _message(row)) for row in db.execute(query)]
 
 
+def json_after(db: Connection, cursor: int, limit: int) -> list[tuple[int, int, str]]:
+    return [(at, key, alert.model_dump_json()) for at, key, alert in after(db, cursor, limit)]
+
+
 def red_flagged(db: Connection, keys: Collection[int]) -> set[int]:
     """Those of the athletes with a report of pain or illness that no coach has cleared."""
     flagged = (alerts.c.athlete.in_(keys), alerts.c.rule.in_(RED_FLAGS), _IS_ACTIVE)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from pydantic_core import to_json
 from sqlalchemy import Connection, Row, Table, func, select
 
 from twin_runtime.domain.messages import Advice, Forecast, Issued
@@ -78,11 +79,20 @@ class Series(Generic[M]):
 
     def after(self, db: Connection, cursor: int, limit: int) -> list[tuple[int, int, M]]:
         """(id, athlete key, message) of the entries that follow a cursor."""
+        return [(row.id, row.athlete, self._read(row)) for row in self._after(db, cursor, limit)]
+
+    def json_after(self, db: Connection, cursor: int, limit: int) -> list[tuple[int, int, str]]:
+        """The same as JSON. The stamps go in front of the stored text, which spares parsing it."""
+        found = []
+        for row in self._after(db, cursor, limit):
+            stamps = to_json({"id": row.id, "issued_at": row.issued_at}).decode()
+            found.append((row.id, row.athlete, f"{stamps[:-1]},{row.body[1:]}"))
+        return found
+
+    def _after(self, db: Connection, cursor: int, limit: int) -> Sequence[Row[Any]]:
         entry = self.table.c
-        rows = db.execute(
-            select(self.table).where(entry.id > cursor).order_by(entry.id).limit(limit)
-        )
-        return [(row.id, row.athlete, self._read(row)) for row in rows]
+        query = select(self.table).where(entry.id > cursor).order_by(entry.id).limit(limit)
+        return db.execute(query).all()
 
     def _read(self, row: Row[Any]) -> M:
         message = self.message.model_validate_json(row.body)
