@@ -1,7 +1,8 @@
 import pytest
 
-from tests.rules.diary import TODAY, ago, diary, group, opened, so_far, value
+from tests.rules.diary import TEAM, TODAY, ago, diary, group, opened, rule, so_far, value
 from twin_runtime.domain.messages import Forecast
+from twin_runtime.rules.alerts import review
 
 LOW_MOOD = value("mood", "at_most", 2)
 SHORT_SLEEP = value("asleep_min", "below", 420)
@@ -109,3 +110,13 @@ def test_a_lasting_forecast_condition_counts_trainings():
     when, history = {"kind": "forecast", "level": "poor", "days": 2}, diary(mood=[3])
     assert opened(when, history, [forecast(ago(4), 0.7), forecast(TODAY, 0.6)])
     assert not opened(when, history, [forecast(ago(4), 0.2), forecast(TODAY, 0.6)])
+
+
+def test_a_cancelled_trainings_forecast_counts_for_nothing():
+    schedule = TEAM.schedule.model_copy(update={"cancelled": frozenset({ago(-1)})})
+    team = TEAM.model_copy(update={"schedule": schedule})
+    rules = [rule({"kind": "forecast", "level": "poor"})]
+    [alert] = review(
+        team, diary(mood=[3]), TODAY, rules, {}, [forecast(ago(-1), 0.1), forecast(ago(-3), 0.6)]
+    )
+    assert alert.text == "60% chance of a poor score on Thursday."

@@ -88,3 +88,10 @@ def test_a_new_source_order_merges_settled_days_again(club):
     assert club.values() == {DAY: {"steps": 1}}
     club.write(roster.update_team, club.team.model_copy(update={"source_order": ("watch",)}), NOW)
     assert club.values() == {DAY: {"steps": 2}}
+
+
+def test_a_repeat_with_no_as_of_changes_nothing(club):
+    club.send(total(as_of=EARLY, mood=3), Score(DAY, 2, EARLY))
+    assert club.send(total(as_of=None, mood=3), Score(DAY, 2)) == 0
+    assert club.send(total(as_of=LATE, mood=3), Score(DAY, 2, LATE)) == 2
+    assert club.send(total(as_of=None, mood=4), Score(DAY, 1)) == 2

@@ -95,3 +95,14 @@ def test_an_athlete_sees_a_plan_once_it_is_passed_on_and_it_is_followed_up(site,
     followed = eventually(judged)
     assert (followed["passed_on"], followed["plan"]) == (True, plan)
     assert (followed["outcome"]["followed"], followed["outcome"]["score"]) == (True, "good")
+
+
+def test_no_plan_is_passed_on_while_pain_is_open(site, advice):
+    path = f"t/athletes/{advice['athlete']}"
+    pain = {"source": "check-in", "at": site.now.isoformat(), "values": {"pain": 1}}
+    site.post(f"{path}/in/readings", site.coach, pain)
+    active = "t/alerts/active"
+    flag = (advice["athlete"], "pain")
+    eventually(lambda: flag in [(a["athlete"], a["rule"]) for a in site.get(active, site.coach)])
+    _, problem = site.http("POST", f"{path}/passed-plans", site.coach, {"advice": advice["id"]})
+    assert "pain or illness" in problem["detail"]

@@ -1,4 +1,4 @@
-"""The whole runtime in one process: the service behind its two doors."""
+"""The whole runtime: the service behind its two doors."""
 
 import asyncio
 import logging

@@ -57,7 +57,8 @@ class Facts:
         self.team, self.history, self.first, self.today = team, history, first, today
         self.days = np.arange(first.toordinal(), last.toordinal() + 1)
         self.normals = Normals(team, history, first, len(self.days), today)
-        self._forecasts = {forecast.day: forecast for forecast in forecasts}
+        cancelled = team.schedule.cancelled
+        self._forecasts = {one.day: one for one in forecasts if one.day not in cancelled}
         self._truths: dict[Leaf, Truth] = {}
 
     def row(self, day: date) -> int:

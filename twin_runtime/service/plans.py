@@ -12,7 +12,7 @@ from twin_runtime.domain.errors import InputError
 from twin_runtime.domain.messages import Advice, Plan
 from twin_runtime.domain.team import Athlete, Team
 from twin_runtime.service.reactions import Refreshed, Write
-from twin_runtime.store import follow_ups
+from twin_runtime.store import alerts, follow_ups
 from twin_runtime.store.series import ADVICE, PASSED_PLANS
 
 
@@ -21,8 +21,10 @@ def pass_on(db: Connection, athlete: Athlete, advice_id: int, plan: int, now: da
     advice = ADVICE.get(db, athlete.key, advice_id)
     if advice is None or not 0 <= plan < len(advice.plans):
         raise InputError("there is no such plan")
+    # The advice may not have been taken back yet.
+    if alerts.red_flagged(db, [athlete.key]):
+        raise InputError("pain or illness has been reported: talk to them first")
     latest = ADVICE.latest(db, [athlete.key], advice.day, advice.day)[athlete.key][advice.day]
-    # Advice that has been taken back may have been taken back because of pain or a new limit.
     still_offered = advice.plans[plan].changes in [offered.changes for offered in latest.plans]
     if advice.day <= now.date() or not still_offered:
         raise InputError("that plan is out of date; look at the current advice")

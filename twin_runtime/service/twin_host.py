@@ -5,6 +5,7 @@ cache, so it may be killed at any moment.
 """
 
 import gc
+import logging
 import time
 import traceback
 from collections import OrderedDict, defaultdict
@@ -15,6 +16,7 @@ from functools import cache
 from typing import NamedTuple
 
 from sqlalchemy import URL, Connection
+from sqlalchemy.exc import DBAPIError
 from threadpoolctl import threadpool_limits
 
 from twin_runtime.advice.limits import Limit
@@ -35,6 +37,7 @@ from twin_runtime.twin import steps
 from twin_runtime.twin.state import Twin
 
 _SEARCH_LIMIT_S = 2.0
+"""For one batch of advice, which forecasts and alerts wait behind."""
 
 
 class Failure(NamedTuple):
@@ -75,7 +78,7 @@ class TwinHost:
         database = Database(record)
         self._directory = Directory(database)
         self._models = Models(database, self._directory)
-        self._reactions: list[Reaction] = [follow_plans, ApplyRules()]
+        self._reactions: list[Reaction] = []
         self._twins: OrderedDict[int, Twin] = OrderedDict()
 
     def refresh(self, keys: Collection[int], now: datetime, forget: Collection[int]) -> Round:
@@ -89,6 +92,8 @@ class TwinHost:
                 team, athletes = work.pop()
                 try:
                     self._refresh_team(db, team, athletes, now, done)
+                except DBAPIError:
+                    raise  # no twin's fault: the whole round is tried again
                 except Exception as error:
                     # One twin's failure stops no other: find it by trying them one by one.
                     if len(athletes) > 1:
@@ -102,7 +107,7 @@ class TwinHost:
 
     def advise(self, keys: Collection[int], now: datetime) -> Advised:
         """The advice that differs from what was last said."""
-        news, failures = [], []
+        news, failures, out_of_time = [], [], _deadline(_SEARCH_LIMIT_S)
         with self._record.read() as db:
             said = ADVICE.latest(db, keys, first=now.date())
             all_limits, flagged = limits.load(db, keys), alerts.red_flagged(db, keys)
@@ -113,12 +118,14 @@ class TwinHost:
                         advice = steps.advise(
                             team,
                             self._models.of(team),
-                            self._twin(db, team, athlete, now).history,
+                            self._history(db, team, athlete),
                             now.astimezone(athlete.zone(team)),
                             {name: Limit(**limit) for name, limit in all_limits[key].items()},
                             key in flagged,
-                            _deadline(_SEARCH_LIMIT_S),
+                            out_of_time,
                         )
+                    except DBAPIError:
+                        raise
                     except Exception as error:
                         failures.append(Failure.of(athlete, error))
                         continue
@@ -130,6 +137,7 @@ class TwinHost:
         """Bring the roster and these athletes' models up to date."""
         before, roster = self._directory.roster, self._directory.as_of(db)
         if roster is not before:
+            self._reactions = [follow_plans, ApplyRules()]  # anew, so that they forget who has gone
             for key in [key for key in self._twins if not _is_unchanged(key, before, roster)]:
                 del self._twins[key]
         teams: dict[str, list[Athlete]] = defaultdict(list)
@@ -137,6 +145,11 @@ class TwinHost:
             teams[athlete.team].append(athlete)
         self._models.load_changed(db, wanted=teams)
         return [(roster.teams[team], athletes) for team, athletes in teams.items()]
+
+    def _history(self, db: Connection, team: Team, athlete: Athlete) -> History:
+        if twin := self._twins.get(athlete.key):
+            return twin.history
+        return History.of(team, athlete.id, days.load(db, team, athlete))
 
     def _twin(self, db: Connection, team: Team, athlete: Athlete, now: datetime) -> Twin:
         """From memory, or else from the record, as it was after its last commit."""
@@ -185,6 +198,7 @@ class Hosted(NamedTuple):
 
 @cache
 def _host(url: URL, capacity: int) -> TwinHost:
+    logging.disable()  # failures are handed back, and the main process logs them
     threadpool_limits(1)
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)

@@ -15,9 +15,9 @@ _MOST_ROWS = 512
 _Rows = Sequence[tuple[object, ...]]
 
 
-def execute_rows(db: Connection, sql: str, rows: _Rows) -> int:
-    """Run `sql` with `{rows}` standing for a VALUES list, and return how many rows changed."""
-    return sum(result.rowcount for result in _results(db, sql, rows))
+def execute_rows(db: Connection, sql: str, rows: _Rows) -> None:
+    """Run `sql` with `{rows}` standing for a VALUES list."""
+    list(_results(db, sql, rows))
 
 
 def select_for_rows(db: Connection, sql: str, rows: _Rows) -> list[Any]:

@@ -14,6 +14,7 @@ from twin_runtime.store.schema.columns import MICROSECONDS_A_DAY, to_day_number,
 from twin_runtime.store.schema.roster import teams
 
 # The later `as_of` wins, and a tie goes to the later arrival. A value never changes its day.
+# A repeat that states no `as_of` changes nothing, or a resent check-in could become a late one.
 _KEEP_NEWEST_VALUES = """
 INSERT INTO readings AS kept (
     as_of, athlete, stamp, timed, source, metric, part, day, value, provisional, arrived_at, sender
@@ -21,7 +22,9 @@ INSERT INTO readings AS kept (
 ON CONFLICT (athlete, stamp, timed, source, metric, part) DO UPDATE SET
     as_of = excluded.as_of, value = excluded.value, provisional = excluded.provisional,
     arrived_at = excluded.arrived_at, sender = excluded.sender
-WHERE excluded.as_of > kept.as_of OR excluded.as_of = kept.as_of
+WHERE excluded.as_of > kept.as_of
+    AND (excluded.as_of <> excluded.arrived_at OR excluded.provisional <> kept.provisional)
+    OR excluded.as_of >= kept.as_of
     AND coalesce(excluded.value <> kept.value, (excluded.value IS NULL) <> (kept.value IS NULL))
 RETURNING athlete, day
 """
@@ -31,8 +34,8 @@ VALUES {rows}
 ON CONFLICT (athlete, day) DO UPDATE SET
     as_of = excluded.as_of, level = excluded.level,
     arrived_at = excluded.arrived_at, author = excluded.author
-WHERE excluded.as_of > kept.as_of OR excluded.as_of = kept.as_of
-    AND coalesce(excluded.level, 0) <> coalesce(kept.level, 0)
+WHERE excluded.as_of > kept.as_of AND excluded.as_of <> excluded.arrived_at
+    OR excluded.as_of >= kept.as_of AND coalesce(excluded.level, 0) <> coalesce(kept.level, 0)
 RETURNING athlete, day
 """
 _MAKE_DUE = """

@@ -93,7 +93,6 @@ class Training:
     day: date
     forecast: Forecast | None
     score: int | None
-    was_absent: bool
 
 
 def past_trainings(
@@ -107,4 +106,4 @@ def past_trainings(
     said = frozen(team, history, forecasts, now)
     absent = {day for _, day in absences}
     days = sorted({*history.scored_days(), *absent}, reverse=True)
-    return [Training(day, said.get(day), history.score_on(day), day in absent) for day in days]
+    return [Training(day, said.get(day), history.score_on(day)) for day in days]
