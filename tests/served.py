@@ -9,6 +9,7 @@ import sys
 import time
 import urllib.error
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -100,8 +101,10 @@ class Site:
         return client
 
     def close_clients(self):
-        while self._clients:
-            self._clients.pop().close()
+        # paho takes up to a second to stop each one.
+        with ThreadPoolExecutor(64) as threads:
+            list(threads.map(Mqtt.close, self._clients))
+        self._clients.clear()
 
 
 class Served(Site):

@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection
 def half(pipe, answer):
     os.write(pipe.fileno(), struct.pack("!i", 10**6) + b"x" * 1000)
     os._exit(1)
-Connection.send_bytes = half
+Connection._send_bytes = half
 """
 
 
