@@ -25,6 +25,11 @@ def begin_reading(db: Connection) -> None:
 
 
 def begin_writing(db: Connection) -> None:
+    if not db.info.get("tuned"):
+        # A commit touches a few pages for each athlete in it, and the next one the same again.
+        db.exec_driver_sql("PRAGMA cache_size=-16384")  # KiB
+        db.exec_driver_sql("PRAGMA wal_autocheckpoint=16384")  # pages
+        db.info["tuned"] = True
     db.exec_driver_sql("BEGIN IMMEDIATE")
 
 
@@ -79,6 +84,3 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
     # FULL makes each commit wait for the disk, which is what an acknowledgement promises.
     for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
-    # A commit touches a few pages for each athlete in it, and the next one the same pages again.
-    connection.execute("PRAGMA cache_size=-16384")  # KiB
-    connection.execute("PRAGMA wal_autocheckpoint=16384")  # pages
