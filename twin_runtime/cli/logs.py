@@ -40,7 +40,7 @@ class _Text(logging.Formatter):
     def formatException(self, exc_info: Any) -> str:
         """Without the error's message, which may quote a health value."""
         kind, _, frames = exc_info
-        return "Traceback:\n" + "".join(traceback.format_tb(frames)) + kind.__name__
+        return "".join(["Traceback:\n", *traceback.format_tb(frames), kind.__name__])
 
 
 class _Json(logging.Formatter):
