@@ -63,9 +63,10 @@ def latency(fleet, scratch):
     for rate, retraining in [(100, False), (250, False), (1000, False), (1000, True)]:
         with fleet.served() as server:
             delays = asyncio.run(_delays(fleet, server.mqtt_port, rate, retraining))
-            runs = retraining and metric(server, r'twin_training_runs_total{outcome="[a-z ]+"}')
+            if retraining:
+                assert metric(server, r'twin_training_runs_total{outcome="[a-z ]+"}')
         median, p99 = np.percentile(delays, [50, 99])
-        during = f", over {runs:.0f} retrainings or more" if retraining else ""
+        during = ", while every team retrains" if retraining else ""
         yield (
             f"Reading to forecast at {rate:,}/s{during}",
             f"median {median:.2f} s, p99 {p99:.2f} s",

@@ -28,24 +28,34 @@ class BareAmqtt(Server):
 
 
 class NodeRed(Server):
-    """MQTT in, JSON, a function that makes a point, and node-red-contrib-influxdb."""
+    """MQTT in, JSON, a function that makes a point, and node-red-contrib-influxdb.
+
+    Points go out a thousand at a time. One by one, each opens a connection until none are left.
+    """
 
     def __init__(self, folder, broker_port, influx_url):
         super().__init__(folder)
-        point = (
-            "msg.payload = [msg.payload.values, {who: msg.topic, at: msg.payload.at}]; return msg;"
-        )
+        point = """const tags = {who: msg.topic, at: msg.payload.at};
+            return {payload: {measurement: "steps", fields: msg.payload.values, tags}};"""
+        gather = {"mode": "custom", "build": "array", "count": "1000", "timeout": "1"}
         broker = {"broker": "127.0.0.1", "port": broker_port, "clientid": "peer"}
         influx = {"url": influx_url, "influxdbVersion": "2.0", "timeout": 10}
-        into = {"influxdb": "db", "measurement": "steps", "org": "o", "bucket": "b"}
+        into = {"influxdb": "db", "org": "o", "bucket": "b"}
         listen = {"topic": IN_TOPICS, "qos": "1", "datatype": "json", "broker": "broker"}
         flows = [
             {"id": "tab", "type": "tab"},
             {"id": "broker", "type": "mqtt-broker", "cleansession": False, **broker},
             {"id": "db", "type": "influxdb", **influx},
             {"id": "in", "z": "tab", "type": "mqtt in", "wires": [["point"]], **listen},
-            {"id": "point", "z": "tab", "type": "function", "func": point, "wires": [["out"]]},
-            {"id": "out", "z": "tab", "type": "influxdb out", "precisionV18FluxV20": "ms", **into},
+            {"id": "point", "z": "tab", "type": "function", "func": point, "wires": [["all"]]},
+            {"id": "all", "z": "tab", "type": "join", "wires": [["out"]], **gather},
+            {
+                "id": "out",
+                "z": "tab",
+                "type": "influxdb batch",
+                "precisionV18FluxV20": "ms",
+                **into,
+            },
         ]
         (self.folder / "flows.json").write_text(json.dumps(flows))
         modules = Path(program("node-red")).parents[1]
