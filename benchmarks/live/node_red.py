@@ -5,13 +5,14 @@ Node-RED writes to a sink that only counts, which costs it less than a real Infl
 """
 
 import asyncio
-import gzip
 import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from benchmarks.live import peers, wire
 from tests.served import eventually
@@ -24,21 +25,17 @@ def _sink():
     """Yields its URL, and the set of distinct points written to it."""
     points = set()
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            lines = gzip.decompress(body) if self.headers["Content-Encoding"] == "gzip" else body
-            points.update(re.findall(rb"^\S+", lines, re.MULTILINE))
-            self.send_response(204)
-            self.end_headers()
+    async def write(request):
+        points.update(re.findall(rb"^\S+", await request.read(), re.MULTILINE))
+        return web.Response(status=204)
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", points
-        server.shutdown()
+    loop = asyncio.new_event_loop()
+    server = RawTestServer(write)
+    loop.run_until_complete(server.start_server())
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    yield f"http://127.0.0.1:{server.port}", points
+    asyncio.run_coroutine_threadsafe(server.close(), loop).result()
+    loop.call_soon_threadsafe(loop.stop)
 
 
 def _send(fleet, broker, stored, killed=None):
