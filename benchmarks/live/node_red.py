@@ -39,15 +39,16 @@ def _sink():
 
 
 def _send(fleet, broker, stored, killed=None):
-    """(seconds until the last was stored, lost). `killed` is restarted when a third are stored."""
+    """(seconds until the last was stored, lost). `killed` is restarted in mid-stream."""
     packets = wire.encode(fleet.readings(MESSAGES))
     eventually(broker.has_subscriber)
     with ThreadPoolExecutor(1) as thread:
         started = moved = time.perf_counter()
         sending = thread.submit(asyncio.run, wire.flood(broker.port, fleet.gateways, packets))
         if killed:
-            eventually(lambda: stored() >= MESSAGES // 3)
+            time.sleep(2)
             killed.kill()
+            assert stored() < MESSAGES, "the kill came too late to show anything"
             killed.start()
         sending.result()
     count, moved = 0, time.perf_counter()
