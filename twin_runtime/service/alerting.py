@@ -21,6 +21,7 @@ from twin_runtime.rules.reviewer import Reviewer
 from twin_runtime.rules.templates import red_flag_rules
 from twin_runtime.service.database import Database
 from twin_runtime.service.directory import Directory
+from twin_runtime.service.mailboxes import Mailboxes
 from twin_runtime.service.reactions import Refreshed, Write
 from twin_runtime.store import alerts, rules
 from twin_runtime.store.alerts import Stored
@@ -104,17 +105,17 @@ def clear(db: Connection, team: Team, alert: int, author: str, now: datetime) ->
 class RuleWatcher:
     """Makes a team's twins due when its rules or alerts were changed, by any process."""
 
-    def __init__(
-        self, database: Database, directory: Directory, mark: Callable[[Iterable[int]], None]
-    ) -> None:
+    def __init__(self, database: Database, directory: Directory, mailboxes: Mailboxes) -> None:
         self._database = database
         self._directory = directory
-        self._mark = mark
+        self._mailboxes = mailboxes
         self._seen = 0
 
     async def notice(self) -> None:
+        # The first look finds everyone, and they must not stand in front of new readings.
+        mark = self._mailboxes.mark if self._seen else self._mailboxes.stir
         self._seen, keys = await self._database.read(self._changed)
-        self._mark(keys)
+        mark(keys)
 
     def _changed(self, db: Connection) -> tuple[int, list[int]]:
         if (version := rules.version(db)) == self._seen:

@@ -31,6 +31,10 @@ class Mailboxes:
     def mark(self, keys: Iterable[int]) -> None:
         self._with_data |= dict.fromkeys(key for key in keys if key not in self._resting)
 
+    def stir(self, keys: Iterable[int]) -> None:
+        """Mark twins that have no new data, and so can wait."""
+        self._moved |= dict.fromkeys(keys)
+
     def rest(self, key: int, now: datetime) -> None:
         """Leave a twin that failed alone for a while, and then try it again."""
         self._resting[key] = now + _REST_AFTER_FAILURE

@@ -65,7 +65,7 @@ class Runtime:
         self._twins_lag = Lag("twins")
         fitter = Fitter(self.workers, settings.scheduler)
         trainer = Trainer(database, models, self.workers, fitter, settings, clock)
-        rule_watcher = RuleWatcher(database, directory, self.actors.mailboxes.mark)
+        rule_watcher = RuleWatcher(database, directory, self.actors.mailboxes)
         self.notifier = Notifier(database, directory, settings, lambda: self.public_url, clock)
         self.loops = [
             Loop("intake", self.intake.commit_next_group, 0),
