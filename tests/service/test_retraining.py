@@ -66,7 +66,7 @@ def test_a_burst_of_scores_causes_one_run_and_the_schedule_another(site):
             site.post(f"t/athletes/{athlete}/in/score", site.coach, score)
         let_time_pass(site, lambda: len(causes(site)) > 1)
         site.now += timedelta(days=2)
-        eventually(lambda: len(causes(site)) > 2)
+        let_time_pass(site, lambda: len(causes(site)) > 2)
     assert causes(site) == ["command", "scores", "schedule"]
 
 
