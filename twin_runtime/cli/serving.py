@@ -13,7 +13,6 @@ from aiohttp import web
 
 from device_adapters.payloads import read_payload
 from twin_runtime.cli.file_formats import FILE_FORMATS
-from twin_runtime.cli.logs import start_logging as start_logging
 from twin_runtime.domain.errors import InputError
 from twin_runtime.gateway.broker_url import BrokerUrl
 from twin_runtime.mqtt import external, mosquitto, websocket

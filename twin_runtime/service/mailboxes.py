@@ -50,7 +50,7 @@ class Mailboxes:
             for key, athlete in roster.by_key.items()
             if athlete.team in teams or athlete != old.by_key.get(key)
         ]
-        self._moved |= dict.fromkeys(changed)
+        self.stir(changed)
         self._by_zone = {}
         for key, athlete in roster.by_key.items():
             self._by_zone.setdefault(athlete.zone(roster.teams[athlete.team]), []).append(key)
@@ -61,7 +61,7 @@ class Mailboxes:
         for team, model in models.items():
             if model is not old.get(team):
                 members = self._roster.members.get(team, {}).values()
-                self._moved |= dict.fromkeys(athlete.key for athlete in members)
+                self.stir(athlete.key for athlete in members)
 
     def notice_time(self, now: datetime) -> None:
         """Twins move on with no message: at midnight, at noon and in the evening."""
@@ -70,7 +70,7 @@ class Mailboxes:
             phase = (local.date(), local.time() >= NOON, local.time() >= EVENING)
             if self._phases.get(zone) != phase:
                 self._phases[zone] = phase
-                self._moved |= dict.fromkeys(keys)
+                self.stir(keys)
         for key in [key for key, until in self._resting.items() if until <= now]:
             del self._resting[key]
             self._moved[key] = None

@@ -52,18 +52,13 @@ def load(
     db: Connection, team: Team, athlete: Athlete, first: date = date.min, last: date = date.max
 ) -> dict[date, Day]:
     """An athlete's days in order, without those that were withdrawn whole."""
-    within = days.c.day.between(first, last)
-    found = settled(db, athlete, within)
-    found |= {change.when: change.day for change in changed(db, team, [athlete], within)}
+    found = _current(db, team, athlete, days.c.day.between(first, last))
     return {when: day for when, day in sorted(found.items()) if day.measures or day.score}
 
 
 def since(db: Connection, team: Team, athlete: Athlete, seen: int) -> dict[date, Day]:
     """The days that have changed after this version, with those that were withdrawn whole."""
-    newer = days.c.version > seen
-    return settled(db, athlete, newer) | {
-        c.when: c.day for c in changed(db, team, [athlete], newer)
-    }
+    return _current(db, team, athlete, days.c.version > seen)
 
 
 def athletes_changed_since(db: Connection, seen: int, keys: Collection[int]) -> set[int]:
@@ -120,6 +115,13 @@ def merge_again(db: Connection, team: str, since: date = date.min) -> None:
     members = select(athletes.c.key).where(athletes.c.team == team)
     stale = update(days).where(days.c.athlete.in_(members), days.c.day >= since)
     db.execute(stale.values(merged=None, version=next_version(db)))
+
+
+def _current(
+    db: Connection, team: Team, athlete: Athlete, where: ColumnElement[bool]
+) -> dict[date, Day]:
+    found = settled(db, athlete, where)
+    return found | {change.when: change.day for change in changed(db, team, [athlete], where)}
 
 
 def _values(db: Connection, wanted: Iterable[tuple[int, date]]) -> dict[int, list[Value]]:

@@ -30,7 +30,7 @@ def demo(
     """Run a simulated team with 14 weeks behind it, live over MQTT."""
     messages.print("Simulating a team of 11 and its last 14 weeks. No real person is in this data.")
     from twin_runtime.cli.demo.show import run_demo
-    from twin_runtime.cli.serving import start_logging
+    from twin_runtime.cli.logs import start_logging
     from twin_runtime.settings import Settings
     from twin_runtime.store.record import Record
 
